@@ -1,0 +1,1 @@
+"""The bundled configs. A wheel installs them as `hierjax.configs`."""

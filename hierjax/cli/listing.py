@@ -1,0 +1,21 @@
+"""Lists the bundled configs and datasets."""
+
+import argparse
+
+from hierjax.studies.questions.examples import DATASETS
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    """The command has no arguments."""
+
+
+def run(options: argparse.Namespace) -> None:
+    """Carries out the command."""
+    from hierjax import config
+
+    rows = [("config", name, text) for name, text in config.bundled().items()]
+    rows += [("dataset", name, dataset.description) for name, dataset in DATASETS.items()]
+    rows.append(("dataset", "files", "Your own tab-separated files, named by data.files.*."))
+    width = max(len(name) for _, name, _ in rows)
+    for kind, name, text in rows:
+        print(f"{kind:7}  {name:{width}}  {text}")

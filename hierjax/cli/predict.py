@@ -1,0 +1,38 @@
+"""Prints every seed's output for each source, as: seed, source, output, parted by tabs."""
+
+import argparse
+from pathlib import Path
+
+import hierjax
+from hierjax.cli import sentences
+from hierjax.errors import InputError
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    """Declares the command's arguments."""
+    parser.add_argument("folder", type=Path, metavar="RUN", help="a run, or one point of a sweep")
+    parser.add_argument(
+        "words",
+        nargs="*",
+        metavar="SOURCE",
+        help='such as "the newt does sleep . QUEST" (default: one a line from standard input)',
+    )
+
+
+def run(options: argparse.Namespace) -> None:
+    """Carries out the command."""
+    trained = hierjax.load(options.folder)
+
+    def checked(words: list[str]) -> str:
+        source = " ".join(words)
+        trained.vocab.encode(source)
+        if words[-1] not in trained.markers:
+            markers = " or ".join(trained.markers[:10])
+            raise InputError(f"the source has no task marker. End it with {markers}.")
+        return source
+
+    sources = sentences.read(options.words, checked)
+    by_source = zip(*trained.predict(sources), strict=True)
+    for source, outputs in zip(sources, by_source, strict=True):
+        for seed, output in zip(trained.seeds, outputs, strict=True):
+            print(seed, source, output, sep="\t")

@@ -1,0 +1,48 @@
+"""Trains, evaluates and reports. Run again, it resumes."""
+
+import argparse
+from collections.abc import Sequence
+from pathlib import Path
+
+from hierjax.cli import report
+from hierjax.errors import InputError
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    """Declares the command's arguments."""
+    parser.add_argument(
+        "--config",
+        required=True,
+        metavar="FILE[:preset]",
+        help="a config file, or a name from `hierjax list`; :small scales it down to a laptop",
+    )
+    parser.add_argument("--workdir", type=Path, help="the run's folder (default: runs/CONFIG)")
+    parser.epilog = "Override any key with --config.KEY=VALUE, as in --config.seeds=0-3."
+
+
+def run(options: argparse.Namespace) -> None:
+    """Carries out the command."""
+    from hierjax import config, sweep
+
+    plan = config.load(options.config, _overrides(options.overrides))
+    workdir = (options.workdir or Path("runs") / plan.name).expanduser()
+    sweep.train(plan, workdir)
+    report.show([workdir], workdir / "report")
+
+
+def _overrides(arguments: Sequence[str]) -> dict[str, str]:
+    """Reads `--config.KEY=VALUE` and `--config.KEY VALUE`."""
+    overrides = {}
+    pending = list(arguments)
+    while pending:
+        flag, equals, value = pending.pop(0).partition("=")
+        if not flag.startswith("--config."):
+            raise InputError(
+                f"unknown argument {flag}. Set a key with --config.KEY=VALUE, or see --help."
+            )
+        if not equals:
+            if not pending or pending[0].startswith("--"):
+                raise InputError(f"{flag} has no value. Write {flag}=VALUE.")
+            value = pending.pop(0)
+        overrides[flag.removeprefix("--config.")] = value
+    return overrides

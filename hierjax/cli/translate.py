@@ -1,0 +1,33 @@
+"""Gives the question or the meaning of each sentence, by the grammar."""
+
+import argparse
+import re
+
+from hierjax.cli import sentences
+from hierjax.grammar.parser import parse
+from hierjax.studies.questions import examples, syntax
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    """Declares the command's arguments."""
+    parser.add_argument("--to", required=True, choices=examples.TRANSLATIONS)
+    parser.add_argument(
+        "words",
+        nargs="*",
+        metavar="SENTENCE",
+        help='such as "the newt does sleep ." (default: one a line from standard input)',
+    )
+
+
+def run(options: argparse.Namespace) -> None:
+    """Carries out the command."""
+    grammar = syntax.grammar(syntax.VOCABULARY_WITH_MCCOY)
+    translation = examples.TRANSLATIONS[options.to]
+
+    def translate(words: list[str]) -> str:
+        # People write capitals, close up the full stop or leave it out, and keep the task marker.
+        bare = re.sub(r" ?\.? ?(\b(decl|quest|trans))?$", "", " ".join(words).lower())
+        return " ".join(translation(parse(grammar, [*bare.split(), "."])))
+
+    for line in sentences.read(options.words, translate):
+        print(line)

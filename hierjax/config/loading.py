@@ -1,0 +1,118 @@
+"""From `--config=FILE[:preset]` and overrides to checked configs, one for each sweep point."""
+
+import ast
+import dataclasses
+import inspect
+import re
+import runpy
+import traceback
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from ml_collections import ConfigDict
+
+from hierjax.config.presets import PRESETS
+from hierjax.config.settings import build, flatten, validate
+from hierjax.errors import InputError, did_you_mean
+
+_PACKAGE = Path(__file__).parent.parent
+# A wheel has the configs inside the package; a checkout has them beside it.
+_BUNDLED = _PACKAGE / "configs" if (_PACKAGE / "configs").is_dir() else _PACKAGE.parent / "configs"
+
+
+@dataclasses.dataclass(frozen=True)
+class Plan:
+    """What a command asks for. A plain config is one point, named by the empty string."""
+
+    name: str
+    points: dict[str, ConfigDict]
+
+    @property
+    def is_sweep(self) -> bool:
+        """Whether the points have names, and so folders of their own."""
+        return "" not in self.points
+
+
+def bundled() -> dict[str, str]:
+    """The names of the bundled configs, each with the first line of its docstring."""
+    return {
+        path.stem: (ast.get_docstring(ast.parse(path.read_bytes())) or "").partition("\n")[0]
+        for path in sorted(_BUNDLED.glob("[!_]*.py"))
+    }
+
+
+def load(spec: str, overrides: Mapping[str, Any] | None = None) -> Plan:
+    """Reads a config. Later wins: the file, the preset, the sweep point, `overrides`."""
+    overrides = overrides or {}
+    path, preset = _find(spec)
+    name = f"{path.stem}_{preset}" if preset else path.stem
+    base, sweep, preset = _execute(path, preset)
+    if preset and preset not in PRESETS:
+        raise InputError(f"unknown preset {preset!r}. Use :{' or :'.join(PRESETS)}, or none.")
+
+    points = {}
+    for point, changes in sweep.items():
+        if clash := overrides.keys() & dict(flatten(changes)).keys():
+            raise InputError(
+                f"the points of the sweep {path.stem} set {min(clash)} themselves. "
+                "Drop that override, or use a config that is not a sweep."
+            )
+        config = build(base, changes, overrides)
+        if preset:  # It may depend on an overridden key, but must not undo the overrides.
+            config = build(PRESETS[preset](config), changes, overrides)
+        validate(config)
+        points[point] = config
+    return Plan(name, points)
+
+
+def _find(spec: str) -> tuple[Path, str]:
+    name, colon, preset = spec.rpartition(":")
+    if not colon or Path(spec).is_file() or not re.fullmatch(r"[\w,=-]*", preset):
+        name, preset = spec, ""
+    path = Path(name).expanduser()
+    if path.is_file():
+        return path, preset
+    names = bundled()
+    if path.parent in (Path(), Path("configs")) and path.name.removesuffix(".py") in names:
+        return _BUNDLED / f"{path.stem}.py", preset
+    raise InputError(
+        f"there is no config {name!r}.{did_you_mean(path.stem, names)} "
+        f"Give the path of a file, or one of: {', '.join(names)}."
+    )
+
+
+def _execute(path: Path, preset: str) -> tuple[ConfigDict, dict[str, Mapping[str, Any]], str]:
+    """A file's config and sweep, and the preset if the file does not see to it itself."""
+    try:
+        module = runpy.run_path(str(path))
+        if "get_config" not in module:
+            raise InputError("define get_config(), as the bundled configs do.")
+        get_config = module["get_config"]
+        if preset and inspect.signature(get_config).parameters:
+            config, preset = get_config(preset), ""
+        else:
+            config = get_config()
+        if not isinstance(config, (ConfigDict, Mapping)):
+            raise InputError("get_config() must return the config.")
+        if "get_sweep" not in module:
+            return build(config), {"": {}}, preset
+        sweep = module["get_sweep"]()
+        _check_sweep(sweep)
+        return build(config), sweep, preset
+    except Exception as error:  # Whatever the user's own code raises is bad input.
+        frames = traceback.extract_tb(error.__traceback__)
+        lines = [f", line {frame.lineno}" for frame in frames if frame.filename == str(path)]
+        cause = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
+        raise InputError(f"{path}{lines[-1] if lines else ''}: {cause}") from None
+
+
+def _check_sweep(sweep: object) -> None:
+    if not isinstance(sweep, Mapping) or not sweep:
+        raise InputError('get_sweep() must return points, like {"form": {"data.name": "form"}}.')
+    for point, changes in sweep.items():
+        if not isinstance(point, str) or not re.fullmatch(r"\w[\w.=+-]*", point):
+            raise InputError(f"the point {point!r} cannot name a folder. Use letters and digits.")
+        if point in ("report", "sweep.json"):
+            raise InputError(f"a sweep's folder has its own use for {point!r}. Rename the point.")
+        build(changes)

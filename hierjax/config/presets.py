@@ -1,0 +1,30 @@
+"""Presets: named overrides that apply to any config, as in `--config=lm_form:small`."""
+
+from collections.abc import Callable
+
+from ml_collections import ConfigDict
+
+from hierjax.config.settings import build
+
+
+def small(config: ConfigDict) -> ConfigDict:
+    """`config`, scaled down to minutes on a laptop. It is the same for every dataset."""
+    is_lm = config.model.name == "lm"
+    overrides = {
+        "seeds": "0-3",
+        "model.layers": 3 if is_lm else 2,
+        "model.width": 64,
+        "model.heads": 4,
+        "model.ff_width": 256 if is_lm else 128,
+        "train.steps": 3_000,
+        "train.batch_size": 16,
+        "train.learning_rate": 1e-3,
+        "train.warmup_steps": 500,
+        "eval.every": 250,
+        "eval.size": 100,
+        "checkpoint.every": 1_000,
+    }
+    return build(config, overrides)
+
+
+PRESETS: dict[str, Callable[[ConfigDict], ConfigDict]] = {"small": small}

@@ -1,0 +1,183 @@
+"""Every config key, with its default and its range. Defaults are the paper's language model."""
+
+import dataclasses
+import math
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from ml_collections import ConfigDict
+
+from hierjax.errors import InputError, did_you_mean
+
+MAX_SEEDS = 10_000
+FILE_SPLITS = ("train", "dev", "test", "gen")
+_INT_MAX = 2**31 - 1
+
+
+@dataclasses.dataclass(frozen=True)
+class Setting:
+    """One key. It has the type of its default."""
+
+    default: int | float | str
+    low: float = 0
+    high: float = math.inf
+    choices: tuple[str, ...] = ()
+    free: bool = False
+    """Whether it may change when a run resumes: true if it does not define the experiment."""
+
+
+SETTINGS = {
+    "seeds": Setting("0-9"),
+    "precision": Setting("float32", choices=("float32", "tf32", "bfloat16")),
+    "data.name": Setting("form"),
+    "data.seed": Setting(0),
+    "data.train_size": Setting(100_000, low=1),
+    "data.dev_size": Setting(1_000, low=1),
+    "data.test_size": Setting(10_000, low=1),
+    "data.gen_size": Setting(10_000, low=1),
+    "data.gen_two_rc_size": Setting(2_000, low=1),
+    # Files may move, because a run knows its data by fingerprint.
+    **{f"data.files.{split}": Setting("", free=True) for split in FILE_SPLITS},
+    "model.name": Setting("lm", choices=("lm", "seq2seq")),
+    "model.layers": Setting(6, low=1, high=256),
+    "model.width": Setting(512, low=1, high=65_536),
+    "model.heads": Setting(8, low=1),
+    "model.ff_width": Setting(2048, low=1, high=262_144),
+    "model.dropout": Setting(0.1, high=0.99),
+    "train.steps": Setting(300_000, low=1, free=True),
+    "train.batch_size": Setting(8, low=1, high=65_536),
+    "train.examples_per_row": Setting(0, high=64),
+    "train.learning_rate": Setting(1e-4),
+    "train.warmup_steps": Setting(10_000),
+    "train.decay_steps": Setting(2_000_000, low=1, high=_INT_MAX),
+    "train.beta1": Setting(0.9, high=0.999_999),
+    "train.beta2": Setting(0.999, high=0.999_999),
+    "train.epsilon": Setting(1e-7, low=1e-30),
+    "train.weight_decay": Setting(0.0),
+    "train.clip_norm": Setting(10.0, low=1e-30),
+    "eval.every": Setting(3_000, low=1, free=True),
+    "eval.size": Setting(500, low=1, free=True),
+    "eval.final_size": Setting(0, free=True),
+    "checkpoint.every": Setting(30_000, low=1, free=True),
+    "layout.devices": Setting(0, free=True),
+    "layout.seeds_per_device": Setting(0, free=True),
+    "layout.memory_gb": Setting(0.0, free=True),
+}
+
+
+def defaults() -> ConfigDict:
+    """A locked config with every key at its default."""
+    config = ConfigDict(type_safe=False)  # `validate` checks types, with better messages.
+    for key, setting in SETTINGS.items():
+        *groups, name = key.split(".")
+        node = config
+        for group in groups:
+            if group not in node:
+                node[group] = ConfigDict(type_safe=False)
+            node = node[group]
+        node[name] = setting.default
+    return config.lock()
+
+
+def flatten(values: Mapping[str, Any] | ConfigDict, prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """Dotted keys and their values."""
+    for name, value in values.items():
+        if isinstance(value, (Mapping, ConfigDict)):
+            yield from flatten(value, f"{prefix}{name}.")
+        else:
+            yield f"{prefix}{name}", value
+
+
+def build(*layers: Mapping[str, Any] | ConfigDict) -> ConfigDict:
+    """The defaults, overridden by each layer in turn. Text is read as the key's type."""
+    config = defaults()
+    for layer in layers:
+        config.update_from_flattened_dict({key: _read(key, raw) for key, raw in flatten(layer)})
+    return config
+
+
+def _read(key: str, raw: Any) -> int | float | str:
+    if key not in SETTINGS:
+        hint = did_you_mean(key, SETTINGS) or f" The keys are: {', '.join(SETTINGS)}."
+        raise InputError(f"unknown config key {key!r}.{hint}")
+    setting = SETTINGS[key]
+    if isinstance(setting.default, str):
+        is_list = key == "seeds" and isinstance(raw, (list, tuple, range))
+        text = ",".join(map(str, raw[: MAX_SEEDS + 1])) if is_list else str(raw)
+        if setting.choices and text not in setting.choices:
+            raise InputError(f"{key}={text} is not known. Use {' or '.join(setting.choices)}.")
+        return text
+
+    whole = isinstance(setting.default, int)
+    try:
+        number = float(raw)
+    except (TypeError, ValueError, OverflowError):
+        number = math.nan
+    if not math.isfinite(number) or (whole and not number.is_integer()):
+        kind = "a whole number" if whole else "a number"
+        raise InputError(f"{key}={raw} cannot be read. Give {kind}, such as {setting.default}.")
+    if number < setting.low:
+        raise InputError(f"{key}={raw} is too small. Give at least {setting.low}.")
+    if number > setting.high:
+        raise InputError(f"{key}={raw} is too large. Give at most {setting.high}.")
+    return int(number) if whole else number
+
+
+def parse_seeds(text: str) -> list[int]:
+    """The seeds in a list such as `0-3,7`, in rising order."""
+    remedy = "Write seeds like 0-9, 3, 0,4,7 or 0-3,7."
+    seeds: list[int] = []
+    for part in text.split(","):
+        match = re.fullmatch(r"\s*([0-9]{1,9})\s*(?:-\s*([0-9]{1,9})\s*)?", part)
+        if not match or int(match[2] or match[1]) < int(match[1]):
+            raise InputError(f"seeds={text} cannot be read at {part!r}. {remedy}")
+        span = range(int(match[1]), int(match[2] or match[1]) + 1)
+        if len(seeds) + len(span) > MAX_SEEDS:
+            raise InputError(f"seeds lists more than {MAX_SEEDS:,} seeds. Split them over runs.")
+        seeds += span
+    if len(set(seeds)) < len(seeds):
+        raise InputError(f"seeds={text} names a seed twice. List each once.")
+    return sorted(seeds)
+
+
+def validate(config: ConfigDict) -> None:
+    """Checks what no single key can show."""
+    parse_seeds(config.seeds)
+    model, train = config.model, config.train
+    if model.width % model.heads:
+        raise InputError(
+            f"model.heads={model.heads} does not divide model.width={model.width}. "
+            "Make the width a multiple of the heads."
+        )
+    if train.examples_per_row and train.batch_size % train.examples_per_row:
+        raise InputError(
+            f"train.examples_per_row={train.examples_per_row} does not divide "
+            f"train.batch_size={train.batch_size}. Give a divisor, or 0 to have one chosen."
+        )
+    for key in ("steps", "warmup_steps"):
+        if train[key] > train.decay_steps:
+            raise InputError(
+                f"train.{key}={train[key]} is past train.decay_steps={train.decay_steps}, where "
+                "the learning rate reaches zero. Raise train.decay_steps."
+            )
+    if config.data.name == "files" and not config.data.files.train:
+        raise InputError("data.name=files needs a training file. Set data.files.train.")
+    if config.data.name != "files" and any(config.data.files.values()):
+        raise InputError(
+            f"data.files is set, but data.name={config.data.name} reads no files. "
+            "Set data.name=files."
+        )
+
+
+def differences(old: ConfigDict, new: ConfigDict) -> list[str]:
+    """The settings, if any, that make `new` another experiment than `old`."""
+
+    def value(config: ConfigDict, key: str) -> Any:
+        return parse_seeds(config.seeds) if key == "seeds" else config[key]
+
+    return [
+        f"{key} is {old[key]} there and {new[key]} here"
+        for key, setting in SETTINGS.items()
+        if not setting.free and value(old, key) != value(new, key)
+    ]

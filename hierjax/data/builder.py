@@ -1,0 +1,90 @@
+"""A TFDS builder for any source of pairs: array_record files, no TensorFlow, no network."""
+
+import contextlib
+import io
+import os
+import shutil
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+os.environ.setdefault("NO_GCE_CHECK", "true")  # Read on import: never probe for a cloud machine.
+
+import numpy as np
+import tensorflow_datasets as tfds
+from absl import logging
+
+from hierjax.data.corpus import Corpus, Examples
+from hierjax.data.vocab import Vocab
+
+# TFDS spends about 0.1 ms on a record, so one record an example would take half a minute.
+_EXAMPLES_PER_RECORD = 2_000
+
+
+class HierjaxPairs(tfds.core.GeneratorBasedBuilder):
+    """Pairs of token sequences, packed end to end. The metadata holds the vocabulary."""
+
+    VERSION = tfds.core.Version("1.0.0")
+
+    def __init__(self, key: str, make: Callable[[], Corpus], data_dir: Path) -> None:
+        self._make = make
+        tfds.core.utils.gcs_utils._is_gcs_disabled = True
+        config = tfds.core.BuilderConfig(name=key)
+        super().__init__(data_dir=data_dir, config=config, file_format="array_record")
+
+    def _info(self) -> tfds.core.DatasetInfo:
+        def ids(*shape: int | None) -> tfds.features.Tensor:
+            return tfds.features.Tensor(shape=shape, dtype=np.int32, encoding="bytes")
+
+        return tfds.core.DatasetInfo(
+            builder=self,
+            description="Examples as start, source, target, end; and the two lengths of each.",
+            features=tfds.features.FeaturesDict({"tokens": ids(None), "lengths": ids(None, 2)}),
+            metadata=tfds.core.MetadataDict(),
+            disable_shuffling=True,
+        )
+
+    def _split_generators(self, dl_manager: object) -> dict[str, Any]:
+        corpus = self._make()
+        self.info.metadata.update(
+            words=corpus.vocab.words, splits=list(corpus.splits), fingerprint=corpus.fingerprint
+        )
+        return {name: self._generate_examples(part) for name, part in corpus.splits.items()}
+
+    def _generate_examples(self, examples: Examples) -> Iterator[tuple[int, dict[str, np.ndarray]]]:
+        for start in range(0, len(examples), _EXAMPLES_PER_RECORD):
+            part = examples.part(start, start + _EXAMPLES_PER_RECORD)
+            yield start, {"tokens": part.tokens, "lengths": part.lengths}
+
+    def corpus(self) -> Corpus:
+        """Reads the prepared dataset whole, and checks it against its fingerprint."""
+        metadata = self.info.metadata
+        splits = {}
+        for name in metadata["splits"]:
+            records = self.as_data_source(split=name)
+            splits[name] = Examples.join([Examples(**records[i]) for i in range(len(records))])
+        corpus = Corpus(Vocab(metadata["words"]), splits)
+        if corpus.fingerprint != metadata["fingerprint"]:
+            raise ValueError("its content does not match its fingerprint")
+        return corpus
+
+
+def prepare(key: str, make: Callable[[], Corpus], data_dir: Path) -> Corpus:
+    """The corpus cached under `key`, a digest of all that `make` depends on. Made on first use."""
+    folder = data_dir / HierjaxPairs.name / key / str(HierjaxPairs.VERSION)
+    if folder.exists():
+        try:
+            return HierjaxPairs(key, make, data_dir).corpus()
+        except Exception as error:  # Damage shows as many kinds of error, and costs only time.
+            logging.warning("The cached dataset %s is damaged (%s); remaking it.", folder, error)
+            shutil.rmtree(folder, ignore_errors=True)
+
+    corpus = make()  # Outside TFDS, which would rewrite the messages of input errors.
+    tfds.disable_progress_bar()
+    # TFDS prints to standard output, which is for results. FileExistsError means that another
+    # process has just prepared the same data.
+    with contextlib.redirect_stdout(io.StringIO()), contextlib.suppress(FileExistsError):
+        HierjaxPairs(key, lambda: corpus, data_dir).download_and_prepare(
+            download_config=tfds.download.DownloadConfig(try_download_gcs=False)
+        )
+    return HierjaxPairs(key, make, data_dir).corpus()

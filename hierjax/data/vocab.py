@@ -1,0 +1,41 @@
+"""Tokens and their ids."""
+
+from collections.abc import Iterable, Sequence
+
+from hierjax.errors import InputError, did_you_mean
+
+PAD, START, END = range(3)
+_SPECIALS = ("<pad>", "<start>", "<end>")
+
+
+class Vocab:
+    """Ids 0 to 2 are padding, start and end. Words follow, even one that is spelt `<end>`."""
+
+    def __init__(self, words: Sequence[str]) -> None:
+        self.words = tuple(words)
+        self.tokens = _SPECIALS + self.words
+        self._ids = {word: index for index, word in enumerate(self.words, len(_SPECIALS))}
+
+    def __len__(self) -> int:
+        return len(self.tokens)
+
+    def encode(self, text: str) -> list[int]:
+        """The ids of the words of `text`."""
+        try:
+            return [self._ids[word] for word in text.split()]
+        except KeyError as error:
+            word = error.args[0]
+            same = [known for known in self.words if known.casefold() == word.casefold()]
+            hint = f" Did you mean {same[0]!r}?" if same else did_you_mean(word, self.words)
+            raise InputError(
+                f"unknown word {word!r}.{hint or ' Use only words that are in vocab.json.'}"
+            ) from None
+
+    def decode(self, ids: Iterable[int]) -> str:
+        """The text of `ids`, up to the first end token."""
+        words = []
+        for index in ids:
+            if index == END:
+                break
+            words.append(self.tokens[index])
+        return " ".join(words)

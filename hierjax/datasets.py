@@ -1,0 +1,88 @@
+"""From the `data` section of a config to a corpus, by way of the cache."""
+
+import dataclasses
+import hashlib
+import json
+from collections.abc import Callable
+from pathlib import Path
+
+from absl import logging
+from ml_collections import ConfigDict
+
+from hierjax import paths
+from hierjax.config.settings import FILE_SPLITS, SETTINGS
+from hierjax.data import files
+from hierjax.data.corpus import Corpus
+from hierjax.data.pairs import Splits
+from hierjax.errors import InputError
+from hierjax.studies.questions import examples
+
+MAX_VOCABULARY = 50_000
+
+# The code that decides what a dataset holds. It is part of the key, so no cache goes stale.
+_GENERATORS = (
+    "grammar/*.py",
+    "studies/questions/examples.py",
+    "studies/questions/semantics.py",
+    "studies/questions/syntax.py",
+    "data/corpus.py",
+    "data/files.py",
+    "data/text.py",
+    "data/vocab.py",
+)
+
+
+@dataclasses.dataclass(frozen=True)
+class Recipe:
+    """How to make a dataset, and a key that changes whenever the result could."""
+
+    key: str
+    make: Callable[[], Splits]
+
+    def corpus(self) -> Corpus:
+        """The dataset, from the cache if it is there."""
+        from hierjax.data import builder  # Slow to import, and bad input should fail before that.
+
+        return builder.prepare(self.key, self._encode, paths.cache_dir("datasets"))
+
+    def _encode(self) -> Corpus:
+        logging.info("Preparing the dataset %s. It is cached for later runs.", self.key)
+        corpus = Corpus.encode(self.make())
+        if len(corpus.vocab.words) > MAX_VOCABULARY:
+            raise InputError(
+                f"the data has {len(corpus.vocab.words):,} different words, and the limit is "
+                f"{MAX_VOCABULARY:,}. Replace the rare ones with a placeholder."
+            )
+        return corpus
+
+
+def recipe(data: ConfigDict) -> Recipe:
+    """Checks the settings, and that any files can be read, without making the dataset."""
+    names = [field.name for field in dataclasses.fields(examples.Sizes)]
+    if data.name != "files":
+        sizes = examples.Sizes(**{name: data[f"{name}_size"] for name in names})
+        examples.check(data.name, sizes)
+        key = _key(data.name, [dataclasses.asdict(sizes), data.seed])
+        return Recipe(key, lambda: examples.generate(data.name, sizes, data.seed))
+
+    for name in (f"{name}_size" for name in names):
+        if data[name] != SETTINGS[f"data.{name}"].default:
+            logging.warning("data.%s has no effect on files: all their lines are used.", name)
+    contents = {
+        split: files.read_bytes(data.files[split], f"data.files.{split}")
+        for split in FILE_SPLITS
+        if data.files[split]
+    }
+    digests = {split: hashlib.sha256(content).hexdigest() for split, content in contents.items()}
+    return Recipe(
+        _key("files", digests),
+        lambda: {split: files.parse(raw, data.files[split]) for split, raw in contents.items()},
+    )
+
+
+def _key(name: str, inputs: object) -> str:
+    digest = hashlib.sha256(json.dumps(inputs).encode())
+    for pattern in _GENERATORS:
+        for path in sorted(Path(__file__).parent.glob(pattern)):
+            digest.update(path.read_bytes())
+    return f"{name}_{digest.hexdigest()[:16]}"

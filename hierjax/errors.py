@@ -1,0 +1,14 @@
+"""The one exception that means "the user can fix this"."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class InputError(ValueError):
+    """Bad input or config. The message names the cause and the remedy; commands exit with 2."""
+
+
+def did_you_mean(word: str, choices: Iterable[str]) -> str:
+    """A sentence suggesting the nearest choice, with a leading space, or nothing."""
+    close = difflib.get_close_matches(word, sorted(choices), n=1)
+    return f" Did you mean {close[0]!r}?" if close else ""

@@ -1,0 +1,1 @@
+"""Trees, weighted grammars and typed lambda terms, in pure Python."""

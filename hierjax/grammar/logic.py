@@ -1,0 +1,179 @@
+"""The simply typed lambda calculus, with negation, conjunction and description.
+
+Terms are checked as they are built, so an ill-typed term cannot exist, and every term has a
+normal form. `normalize` finds it by evaluation: it runs a term as a Python closure and reads the
+result back with fresh variables, so that substitution can never capture.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import NamedTuple, TypeAlias
+
+from hierjax.errors import InputError
+
+
+class Function(NamedTuple):
+    """The type of functions from `argument` to `result`."""
+
+    argument: Type
+    result: Type
+
+    def __str__(self) -> str:
+        return f"<{self.argument},{self.result}>"
+
+
+Type: TypeAlias = "str | Function"
+ENTITY = "e"
+TRUTH = "t"
+
+
+class TermTypeError(InputError):
+    """Terms were combined whose types do not fit."""
+
+
+def _require(actual: Type, expected: Type, role: str) -> None:
+    if actual != expected:
+        raise TermTypeError(f"{role} must have type {expected}, not {actual}.")
+
+
+class Term:
+    """Any term. Calling one applies it to each argument in turn."""
+
+    __slots__ = ()
+    type: Type
+
+    def __call__(self, *arguments: Term) -> Term:
+        term = self
+        for argument in arguments:
+            term = Apply(term, argument)
+        return term
+
+
+@dataclass(slots=True, eq=False)
+class Variable(Term):
+    """A variable. Its identity, not its name, says which binder it belongs to."""
+
+    name: str
+    type: Type
+
+
+@dataclass(slots=True)
+class Constant(Term):
+    """A predicate or an individual."""
+
+    name: str
+    type: Type
+
+
+@dataclass(slots=True)
+class Apply(Term):
+    """`function(argument)`."""
+
+    function: Term
+    argument: Term
+    type: Type = field(init=False)
+
+    def __post_init__(self) -> None:
+        signature = self.function.type
+        if not isinstance(signature, Function):
+            raise TermTypeError(f"a term of type {signature} takes no argument.")
+        _require(self.argument.type, signature.argument, "the argument")
+        self.type = signature.result
+
+
+@dataclass(slots=True)
+class Lambda(Term):
+    """`λ variable . body`."""
+
+    variable: Variable
+    body: Term
+    type: Type = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.type = Function(self.variable.type, self.body.type)
+
+
+@dataclass(slots=True)
+class Iota(Term):
+    """`ι variable . body`: the one thing of which `body` holds."""
+
+    variable: Variable
+    body: Term
+    type: Type = field(init=False)
+
+    def __post_init__(self) -> None:
+        _require(self.body.type, TRUTH, "the body of ι")
+        self.type = self.variable.type
+
+
+@dataclass(slots=True)
+class Not(Term):
+    """`¬ body`."""
+
+    body: Term
+    type: Type = field(init=False, default=TRUTH)
+
+    def __post_init__(self) -> None:
+        _require(self.body.type, TRUTH, "a negated term")
+
+
+@dataclass(slots=True)
+class And(Term):
+    """`left ∧ right`."""
+
+    left: Term
+    right: Term
+    type: Type = field(init=False, default=TRUTH)
+
+    def __post_init__(self) -> None:
+        _require(self.left.type, TRUTH, "a conjunct")
+        _require(self.right.type, TRUTH, "a conjunct")
+
+
+class _Closure(NamedTuple):
+    """A function value: a lambda, and the values of the variables that are free in it."""
+
+    term: Lambda
+    scope: _Scope
+
+
+_Value: TypeAlias = "Term | _Closure"
+_Scope: TypeAlias = "dict[Variable, _Value]"
+
+
+def normalize(term: Term) -> Term:
+    """The beta-normal form of `term`."""
+    return _read_back(_evaluate(term, {}))
+
+
+def _evaluate(term: Term, scope: _Scope) -> _Value:
+    if isinstance(term, Variable):
+        return scope.get(term, term)
+    if isinstance(term, Apply):
+        function, argument = _evaluate(term.function, scope), _evaluate(term.argument, scope)
+        if isinstance(function, _Closure):
+            inner = function.term
+            return _evaluate(inner.body, {**function.scope, inner.variable: argument})
+        return Apply(function, _read_back(argument))
+    if isinstance(term, Constant):
+        return term
+    if isinstance(term, Lambda):
+        return _Closure(term, scope)
+    if isinstance(term, And):
+        left, right = _evaluate(term.left, scope), _evaluate(term.right, scope)
+        return And(_read_back(left), _read_back(right))
+    if isinstance(term, Iota):
+        return _rebind(Iota, term, scope)
+    assert isinstance(term, Not)
+    return Not(_read_back(_evaluate(term.body, scope)))
+
+
+def _read_back(value: _Value) -> Term:
+    return _rebind(Lambda, value.term, value.scope) if isinstance(value, _Closure) else value
+
+
+def _rebind(binder: Callable[[Variable, Term], Term], term: Lambda | Iota, scope: _Scope) -> Term:
+    fresh = Variable(term.variable.name, term.variable.type)
+    return binder(fresh, _read_back(_evaluate(term.body, {**scope, term.variable: fresh})))

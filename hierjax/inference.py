@@ -1,0 +1,97 @@
+"""Scores and decodes examples with every seed's model, in blocks of one shape."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import jax
+import numpy as np
+
+from hierjax.config import defaults
+from hierjax.data import dealing, packing
+from hierjax.data.corpus import Examples
+from hierjax.data.vocab import END, PAD, START
+from hierjax.tasks import Scores, SequenceTask
+from hierjax.training import layout
+from hierjax.training.checkpoints import Checkpoints
+from hierjax.training.seeds import Ensemble, SeedAxis
+from hierjax.training.step import size_in_bytes
+from hierjax.training.types import Models, Params
+
+_EXAMPLES_PER_ROW = 4
+
+
+def _block_tokens() -> int:
+    """Tokens for each seed in one call: few enough for a core's cache, or plenty for a GPU."""
+    return 1_024 if jax.default_backend() == "cpu" else 8_192
+
+
+def restore(task: SequenceTask, folder: Path, step: int, seeds: int) -> Models:
+    """The saved parameters, laid out for this machine, whatever machine trained them."""
+    layout.start_jax()
+    token = np.ones((1, 1), np.int32)
+    rows = packing.Rows(token, token, token)
+    batch = packing.Batch(rows, rows if task.encoder else None, token, token, token[0])
+    shapes = jax.eval_shape(task.init, jax.random.key(0), batch)
+    with Checkpoints(folder, read_only=True) as checkpoints:
+        params_S = checkpoints.restore_params(step, shapes)
+    size = size_in_bytes(shapes)
+    axis = SeedAxis(seeds, layout.choose(seeds, defaults().layout, lambda: (size, size)))
+    return Ensemble(axis, [axis.rest(group) for group in axis.split(params_S)])
+
+
+class Scorer:
+    """Teacher-forced scores for fixed selections of `examples`. All share one compiled program."""
+
+    def __init__(
+        self, task: SequenceTask, examples: Examples, selections: Sequence[np.ndarray]
+    ) -> None:
+        self._task = task
+        self._store = packing.store(examples)
+        sizes = packing.stream_sizes(examples, task.encoder)
+        self._selections = selections
+        self._deals = [dealing.deal(sizes[items], _EXAMPLES_PER_ROW) for items in selections]
+        widths = np.max([deal.widths for deal in self._deals], axis=0)
+        self._packer = packing.Packer(tuple(widths.tolist()))
+        most_rows = max(len(deal.rows) for deal in self._deals)
+        self._block_rows = int(np.clip(_block_tokens() // widths[0], 1, most_rows))
+
+    def __call__(self, models: Models, selection: int = 0) -> Scores:
+        """Arrays of seeds by items, in the selection's order."""
+        items, rows = self._selections[selection], self._deals[selection].rows
+        padding = [(0, -len(rows) % self._block_rows), (0, 0)]
+        rows = np.pad(rows, padding, constant_values=dealing.EMPTY)
+        numbers = np.where(rows == dealing.EMPTY, rows, items[rows]).astype(np.int32)
+        blocks = np.split(numbers, len(rows) // self._block_rows)
+        scores = models.map(self._score, self._store, blocks)
+        places = np.argsort(rows, axis=None)[-len(items) :]  # Empty slots sort first.
+        return Scores(*(part.reshape(len(part), -1)[:, places] for part in scores))
+
+    def _score(self, params: Params, store: packing.Store, examples_RK: jax.Array) -> Scores:
+        return self._task.predict(params, self._packer.pack(store, examples_RK))
+
+
+def output_limit(longest_target: int) -> int:
+    """Where an output that does not end by itself is cut."""
+    return longest_target + 8
+
+
+def decode(
+    task: SequenceTask, models: Models, sources: Sequence[Sequence[int]], limit: int
+) -> np.ndarray:
+    """Greedy outputs of up to `limit` tokens, as ids: seeds by sources by tokens."""
+    width = 1 + max(map(len, sources))
+    size = int(np.clip(4 * _block_tokens() // (width + limit), 1, len(sources)))
+    # Like sources give outputs of like length, and a block stops when all its rows have ended.
+    order = sorted(range(len(sources)), key=lambda index: (sources[index][-1], len(sources[index])))
+    order += order[-1:] * (-len(order) % size)
+    prompts = np.full((len(order), width), PAD, np.int32)
+    for row, index in enumerate(order):
+        prompts[row, -1 - len(sources[index]) :] = [START, *sources[index]]
+
+    def greedy(params: Params, _: None, prompts_BP: jax.Array) -> jax.Array:
+        return task.decode(params, prompts_BP, limit)
+
+    found = models.map(greedy, None, np.split(prompts, len(prompts) // size))
+    outputs = np.full((len(found), len(sources), limit), END, np.int32)
+    outputs[:, order] = found.reshape(len(found), -1, limit)
+    return outputs

@@ -1,0 +1,1 @@
+"""Flax Linen models. Suffixes give shapes: B rows, L and M lengths, D width, H heads."""

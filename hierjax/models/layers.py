@@ -1,0 +1,207 @@
+"""The parts of a Transformer."""
+
+import dataclasses
+import math
+
+import flax.linen as nn
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from hierjax.data.packing import Rows
+from hierjax.models.dropout import Dropout
+
+_MASKED = -1e30  # Finite, so that a padding query with no key at all gives no NaN.
+_ONE_HOT_LIMIT = 512
+
+
+@dataclasses.dataclass(frozen=True)
+class Spec:
+    """A Transformer's dimensions."""
+
+    vocab_size: int
+    layers: int
+    width: int
+    heads: int
+    ff_width: int
+    dropout: float
+    precision: str = "float32"
+
+    @property
+    def dtype(self) -> jax.typing.DTypeLike:
+        """The type of the operands of matrix products. Weights are stored in float32."""
+        return jnp.bfloat16 if self.precision == "bfloat16" else jnp.float32
+
+    def product(self, equation: str, left: jax.Array, right: jax.Array) -> jax.Array:
+        """An `einsum` at the chosen precision. Its result is float32."""
+        # On accelerators JAX's default would round float32 operands without saying so.
+        precision = {"float32": "highest", "tf32": "tensorfloat32"}.get(self.precision)
+        left, right = left.astype(self.dtype), right.astype(self.dtype)
+        return jnp.einsum(equation, left, right, precision=precision).astype(jnp.float32)
+
+
+def attention_mask(queries: Rows, keys: Rows, causal: bool) -> jax.Array:
+    """Rows by queries by keys: true within one example and, if causal, not looking ahead."""
+    mask_BLM = queries.segments[:, :, None] == keys.segments[:, None, :]
+    if causal:
+        mask_BLM &= queries.positions[:, :, None] >= keys.positions[:, None, :]
+    return mask_BLM
+
+
+def sinusoids(length: int, width: int) -> np.ndarray:
+    """The position codes of Vaswani et al. (2017): sines in even features, cosines in odd."""
+    feature = np.arange(width)
+    angle = np.arange(length)[:, None] / 10_000 ** ((feature - feature % 2) / width)
+    return np.where(feature % 2, np.cos(angle), np.sin(angle)).astype(np.float32)
+
+
+def _xavier(fan_in: int, fan_out: int) -> nn.initializers.Initializer:
+    """Xavier-uniform with the fans given, because a fused kernel holds several matrices."""
+    limit = math.sqrt(6 / (fan_in + fan_out))
+    return lambda key, shape, dtype=jnp.float32: jax.random.uniform(
+        key, shape, dtype, -limit, limit
+    )
+
+
+def layer_norm(name: str) -> nn.LayerNorm:
+    """Layer normalization with PyTorch's epsilon."""
+    return nn.LayerNorm(epsilon=1e-5, name=name)
+
+
+class Dense(nn.Module):
+    """`parts` linear maps to `features` each, side by side in one matrix product."""
+
+    spec: Spec
+    features: int
+    parts: int = 1
+    use_bias: bool = True
+
+    @nn.compact
+    def __call__(self, x: jax.Array) -> jax.Array:
+        fan_in, total = x.shape[-1], self.features * self.parts
+        kernel = self.param("kernel", _xavier(fan_in, self.features), (fan_in, total))
+        y = self.spec.product("ti,io->to", x.reshape(-1, fan_in), kernel)
+        if self.use_bias:
+            y += self.param("bias", nn.initializers.zeros, (total,))
+        return y.reshape(*x.shape[:-1], total)
+
+
+class Embedding(nn.Module):
+    """Token vectors scaled by the root of the width, plus position codes."""
+
+    spec: Spec
+
+    def setup(self) -> None:
+        shape = self.spec.vocab_size, self.spec.width
+        self.table = self.param("table", _xavier(*shape), shape)
+
+    def __call__(self, rows: Rows, longest: int) -> jax.Array:
+        size, width = self.table.shape
+        if size <= _ONE_HOT_LIMIT:
+            # The gradient of a lookup is a scatter: slower, and on a GPU not repeatable.
+            x_BLD = jnp.matmul(jax.nn.one_hot(rows.tokens, size), self.table, precision="highest")
+        else:
+            x_BLD = self.table[rows.tokens]
+        return x_BLD * math.sqrt(width) + jnp.asarray(sinusoids(longest, width))[rows.positions]
+
+    def logits(self, x_BLD: jax.Array) -> jax.Array:
+        """The output layer that is tied to the table."""
+        return self.spec.product("bld,vd->blv", x_BLD, self.table)
+
+
+class Attention(nn.Module):
+    """Multi-head attention without biases, to `x` itself or to a memory.
+
+    While the "cache" collection is mutable, causal self-attention appends its keys and values to
+    those of earlier calls, and attention to a memory projects it on the first call only.
+    """
+
+    spec: Spec
+    causal: bool = False
+
+    @nn.compact
+    def __call__(
+        self,
+        x_BLD: jax.Array,
+        mask_BLM: jax.Array,
+        noise: jax.Array | None,
+        memory_BMD: jax.Array | None = None,
+    ) -> jax.Array:
+        spec = self.spec
+        caching = self.is_mutable_collection("cache") and not self.is_initializing()
+
+        def project(name: str, x: jax.Array, parts: int) -> list[jax.Array]:
+            y = Dense(spec, spec.width, parts, use_bias=False, name=name)(x)
+            heads = [part.reshape(*x.shape[:2], spec.heads, -1) for part in jnp.split(y, parts, -1)]
+            return [part.swapaxes(1, 2) for part in heads]
+
+        if memory_BMD is None:
+            query, key, value = project("query_key_value", x_BLD, 3)
+            if caching and self.causal:
+                key, value = self._extend_cache(key, value, mask_BLM.shape[-1])
+        else:
+            (query,) = project("query", x_BLD, 1)
+            if caching:
+                cached = self.variable("cache", "memory", project, "key_value", memory_BMD, 2)
+                key, value = cached.value
+            else:
+                key, value = project("key_value", memory_BMD, 2)
+
+        scores_BHLM = spec.product("bhld,bhmd->bhlm", query * query.shape[-1] ** -0.5, key)
+        weights_BHLM = jax.nn.softmax(jnp.where(mask_BLM[:, None], scores_BHLM, _MASKED))
+        weights_BHLM = Dropout(spec.dropout)(weights_BHLM, noise)
+        mixed_BLD = spec.product("bhlm,bhmd->bhld", weights_BHLM, value).swapaxes(1, 2)
+        return Dense(spec, spec.width, use_bias=False, name="out")(mixed_BLD.reshape(x_BLD.shape))
+
+    def _extend_cache(self, key: jax.Array, value: jax.Array, length: int) -> list[jax.Array]:
+        shape = (*key.shape[:2], length, key.shape[3])
+        filled = self.variable("cache", "filled", lambda: jnp.zeros((), jnp.int32))
+        cache = self.variable("cache", "key_value", lambda: [jnp.zeros(shape)] * 2)
+        cache.value = [
+            jax.lax.dynamic_update_slice_in_dim(old, new, filled.value, axis=2)
+            for old, new in zip(cache.value, (key, value), strict=True)
+        ]
+        filled.value += key.shape[2]
+        return cache.value
+
+
+class FeedForward(nn.Module):
+    """One hidden layer of ReLUs."""
+
+    spec: Spec
+
+    @nn.compact
+    def __call__(self, x_BLD: jax.Array, noise: jax.Array | None) -> jax.Array:
+        hidden = nn.relu(Dense(self.spec, self.spec.ff_width, name="hidden")(x_BLD))
+        hidden = Dropout(self.spec.dropout)(hidden, noise)
+        return Dense(self.spec, self.spec.width, name="out")(hidden)
+
+
+class Block(nn.Module):
+    """Self-attention, attention to a memory if there is one, then the feed-forward layer."""
+
+    spec: Spec
+    causal: bool
+    norm_first: bool
+
+    @nn.compact
+    def __call__(
+        self,
+        x_BLD: jax.Array,
+        mask_BLL: jax.Array,
+        noise: jax.Array | None,
+        memory_BMD: jax.Array | None = None,
+        memory_mask_BLM: jax.Array | None = None,
+    ) -> jax.Array:
+        def residual(x: jax.Array, layer: nn.Module, *arguments: jax.Array | None) -> jax.Array:
+            norm, dropout = layer_norm(f"{layer.name}_norm"), Dropout(self.spec.dropout)
+            if self.norm_first:
+                return x + dropout(layer(norm(x), *arguments), noise)
+            return norm(x + dropout(layer(x, *arguments), noise))
+
+        attention = Attention(self.spec, self.causal, name="attention")
+        x_BLD = residual(x_BLD, attention, mask_BLL, noise)
+        if memory_BMD is not None:
+            attention = Attention(self.spec, name="cross_attention")
+            x_BLD = residual(x_BLD, attention, memory_mask_BLM, noise, memory_BMD)
+        return residual(x_BLD, FeedForward(self.spec, name="feed_forward"), noise)

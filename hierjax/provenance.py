@@ -1,0 +1,42 @@
+"""What software and hardware a run was made with."""
+
+import datetime
+import importlib.metadata
+import platform
+import subprocess
+from pathlib import Path
+from typing import Any
+
+import hierjax
+from hierjax.training.layout import Layout
+
+_LIBRARIES = ("jax", "jaxlib", "flax", "optax", "orbax-checkpoint", "tensorflow-datasets", "numpy")
+
+
+def launch(step: int, layout: Layout) -> dict[str, Any]:
+    """A record of this process, which starts or resumes a run at `step`."""
+    return {
+        "step": step,
+        "time": datetime.datetime.now(datetime.UTC).isoformat(timespec="seconds"),
+        "versions": {
+            "hierjax": hierjax.__version__,
+            "python": platform.python_version(),
+            **{name: importlib.metadata.version(name) for name in _LIBRARIES},
+        },
+        "commit": _commit(),
+        "platform": platform.platform(),
+        "devices": [device.device_kind for device in layout.devices],
+        "seeds_per_device": layout.per_device,
+    }
+
+
+def _commit() -> str | None:
+    """The checkout's commit, marked if it has changes; None for an installed copy."""
+    root = Path(hierjax.__file__).parent.parent
+    if not (root / ".git").exists():
+        return None
+    command = ["git", "describe", "--always", "--dirty", "--abbrev=40", "--exclude=*"]
+    try:
+        return subprocess.check_output(command, cwd=root, text=True, stderr=subprocess.PIPE).strip()
+    except (OSError, subprocess.CalledProcessError):
+        return None

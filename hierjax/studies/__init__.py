@@ -1,0 +1,1 @@
+"""One package for each paper: its data and how its results are scored."""

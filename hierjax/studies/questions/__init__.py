@@ -1,0 +1,1 @@
+"""English question formation, after Yedetore & Kim (2024)."""

@@ -1,0 +1,142 @@
+"""The question datasets: which sentences go in which split, and the pairs made from them."""
+
+import dataclasses
+import itertools
+import random
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from hierjax.data.pairs import Pair, Splits
+from hierjax.errors import InputError, did_you_mean
+from hierjax.grammar.pcfg import Grammar
+from hierjax.grammar.trees import Tree
+from hierjax.studies.questions import semantics, syntax
+
+Translation = Callable[[Tree], list[str]]
+
+TRANSLATIONS: dict[str, Translation] = {
+    "question": lambda tree: syntax.hierarchical_question(tree).words(),
+    "linear_question": lambda tree: syntax.linear_question(tree).words(),
+    "meaning": semantics.meaning,
+}
+
+
+class Condition(NamedTuple):
+    """A dataset. Its auxiliary task, if any, adds a TRANS pair for each training sentence."""
+
+    description: str
+    auxiliary_task: Translation | None = None
+
+
+DATASETS = {
+    "form": Condition("Declaratives and questions (the paper's FORM ALONE)."),
+    "meaning": Condition("The same, plus their meanings (FORM & MEANING).", semantics.meaning),
+}
+
+MAX_TRAIN_SIZE = 5_000_000
+MAX_HELD_OUT_SIZE = 100_000
+
+_NO_RC = ("none", "pp")
+_FORM_TASKS: dict[str, Translation] = {"DECL": Tree.words, "QUEST": TRANSLATIONS["question"]}
+
+# Dropping repeats makes short sentences rarer the longer sampling goes on. Dealing one stream in
+# the paper's proportions gives these splits one distribution, and none depends on another's size.
+_DEAL = (["train"] * 10 + ["test"]) * 10 + ["dev"]
+
+
+@dataclasses.dataclass(frozen=True)
+class Sizes:
+    """Sentences in each split."""
+
+    train: int = 100_000
+    dev: int = 1_000
+    test: int = 10_000
+    gen: int = 10_000
+    gen_two_rc: int = 2_000
+
+
+def check(name: str, sizes: Sizes) -> None:
+    """Raises `InputError` unless this dataset can be made."""
+    if name not in DATASETS:
+        raise InputError(
+            f"unknown dataset {name!r}.{did_you_mean(name, DATASETS)} "
+            f"Choose from: {', '.join(DATASETS)}."
+        )
+    # Half of the pairs are questions, which run out first.
+    available = 2 * syntax.grammar(on_subject=_NO_RC).count()
+    for split, size in dataclasses.asdict(sizes).items():
+        limit = MAX_TRAIN_SIZE if split == "train" else MAX_HELD_OUT_SIZE
+        if not 1 <= size <= limit:
+            cause = "out of range"
+            if size > available:
+                cause = f"more examples than the grammar can give ({available:,})"
+            raise InputError(f"data.{split}_size={size} is {cause}. Choose from 1 to {limit:,}.")
+
+
+def generate(name: str, sizes: Sizes, seed: int = 0) -> Splits:
+    """Every split of a dataset. The same arguments give the same pairs on every machine."""
+    check(name, sizes)
+    auxiliary_task = DATASETS[name].auxiliary_task
+    splits: Splits = {split: [] for split in dataclasses.asdict(sizes)}
+    for split, marker, tree in sentences(sizes, seed):
+        source = " ".join(tree.words())
+        splits[split].append(Pair(f"{source} {marker}", " ".join(_FORM_TASKS[marker](tree))))
+        if auxiliary_task and split == "train":
+            splits[split].append(Pair(f"{source} TRANS", " ".join(auxiliary_task(tree))))
+    return splits
+
+
+def sentences(sizes: Sizes, seed: int) -> Iterator[tuple[str, str, Tree]]:
+    """Split, task marker and tree of every sentence. No sentence comes twice."""
+    seen: set[str] = set()
+
+    def fresh(
+        purpose: str, grammar: Grammar, accept: Callable[[Tree], bool] = lambda _: True
+    ) -> Iterator[Tree]:
+        rng = random.Random(f"{seed}/{purpose}")
+        while True:
+            tree = grammar.sample(rng)
+            if accept(tree) and (text := " ".join(tree.words())) not in seen:
+                seen.add(text)
+                yield tree
+
+    for split, on_object, count in (("gen", _NO_RC, 2), ("gen_two_rc", syntax.RC_KINDS, 3)):
+        kinds = [
+            fresh(
+                f"{split}/{kind}",
+                syntax.grammar(on_subject=[kind], on_object=on_object),
+                _tells_rules_apart(count),
+            )
+            for kind in syntax.RC_KINDS
+        ]
+        for kind in itertools.islice(itertools.cycle(kinds), getattr(sizes, split)):
+            yield split, "QUEST", next(kind)
+
+    streams = {
+        "DECL": fresh("DECL", syntax.grammar()),
+        "QUEST": fresh("QUEST", syntax.grammar(on_subject=_NO_RC)),
+    }
+    missing = {split: getattr(sizes, split) for split in ("train", "dev", "test")}
+    for split in itertools.cycle(_DEAL):
+        for marker, stream in streams.items():
+            tree = next(stream)
+            if missing[split]:
+                missing[split] -= 1
+                yield split, marker, tree
+        if not any(missing.values()):
+            return
+
+
+def _tells_rules_apart(count: int) -> Callable[[Tree], bool]:
+    """Accepts `count` auxiliaries, if the others differ from the main one but share its number.
+
+    With another number, agreement alone would give the answer away.
+    """
+
+    def accept(tree: Tree) -> bool:
+        paths = syntax.auxiliaries(tree)
+        main = tree.at(syntax.main_auxiliary(tree))
+        rivals = [aux for aux in map(tree.at, paths) if aux != main and aux.label == main.label]
+        return len(paths) == count == len(rivals) + 1
+
+    return accept

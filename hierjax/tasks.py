@@ -1,0 +1,97 @@
+"""What a model is trained to do, as pure functions of one seed's parameters."""
+
+import dataclasses
+from typing import NamedTuple
+
+import flax.linen as nn
+import jax
+import jax.numpy as jnp
+from ml_collections import ConfigDict
+
+from hierjax.data.packing import Batch
+from hierjax.data.vocab import PAD, START
+from hierjax.models import decoding
+from hierjax.models.dropout import draw_noise
+from hierjax.models.layers import Spec
+from hierjax.models.transformer import EncoderDecoder, LanguageModel
+from hierjax.training.types import Params
+
+
+class Scores(NamedTuple):
+    """What one teacher-forced pass says about each example."""
+
+    loss_sum: jax.Array
+    loss_count: jax.Array
+    log_prob: jax.Array
+    """Of the target's words and the end token, given the source."""
+    exact: jax.Array
+    """Whether the likeliest token is right all through the target: greedy decoding's verdict."""
+    first_word: jax.Array
+    first_choice: jax.Array
+    """The likeliest first word among the task's `choices`."""
+
+
+@dataclasses.dataclass(frozen=True)
+class SequenceTask:
+    """Next-token prediction: of everything in a language model, of the target with an encoder."""
+
+    model: nn.Module
+    encoder: bool
+    choices: tuple[int, ...] = ()
+
+    def init(self, key: jax.Array, batch: Batch) -> Params:
+        """Fresh parameters."""
+        return self.model.init(key, batch.inputs, batch.source)["params"]
+
+    def loss(self, params: Params, batch: Batch, key: jax.Array) -> jax.Array:
+        """Cross-entropy, with dropout, as a mean over the batch's real tokens."""
+        _, losses_BL = self._forward(params, batch, draw_noise(key))
+        real_BL = batch.inputs.segments > 0
+        return jnp.sum(losses_BL, where=real_BL) / real_BL.sum()
+
+    def predict(self, params: Params, batch: Batch) -> Scores:
+        """Scores without dropout, rows by slots."""
+        logits_BLV, losses_BL = self._forward(params, batch, None)
+        member_BLK = batch.inputs.segments[:, :, None] == batch.slots
+        target_BL = batch.target_positions >= 0
+
+        def per_example(values_BL: jax.Array) -> jax.Array:
+            return jnp.where(member_BLK, values_BL[:, :, None], 0).sum(axis=1)
+
+        first_BK = (member_BLK & (batch.target_positions == 0)[:, :, None]).argmax(axis=1)
+        first_BKV = jnp.take_along_axis(logits_BLV, first_BK[:, :, None], axis=1)
+        allowed_V = jnp.isin(jnp.arange(logits_BLV.shape[-1]), jnp.array(self.choices, jnp.int32))
+        return Scores(
+            loss_sum=per_example(losses_BL),
+            loss_count=member_BLK.sum(axis=1),
+            log_prob=-per_example(jnp.where(target_BL, losses_BL, 0)),
+            exact=per_example(target_BL & (logits_BLV.argmax(axis=-1) != batch.labels)) == 0,
+            first_word=first_BKV.argmax(axis=-1),
+            first_choice=jnp.where(allowed_V, first_BKV, -jnp.inf).argmax(axis=-1),
+        )
+
+    def decode(self, params: Params, prompts_BP: jax.Array, limit: int) -> jax.Array:
+        """Greedy outputs. A prompt is padding, the start token, then the source."""
+        if not self.encoder:
+            return decoding.greedy(self.model, params, prompts_BP, None, limit)
+        sources_BM = jnp.where(prompts_BP == START, PAD, prompts_BP)[:, 1:]
+        starts_B1 = jnp.full_like(prompts_BP[:, :1], START)
+        return decoding.greedy(self.model, params, starts_B1, sources_BM, limit)
+
+    def _forward(
+        self, params: Params, batch: Batch, noise: jax.Array | None
+    ) -> tuple[jax.Array, jax.Array]:
+        logits_BLV = self.model.apply({"params": params}, batch.inputs, batch.source, noise)
+        assert isinstance(logits_BLV, jax.Array)
+        # A comparison in place of a gather, whose gradient would be a scatter.
+        right_BLV = batch.labels[:, :, None] == jnp.arange(logits_BLV.shape[-1])
+        chosen_BL = jnp.where(right_BLV, logits_BLV, 0).sum(axis=-1)
+        return logits_BLV, jax.nn.logsumexp(logits_BLV, axis=-1) - chosen_BL
+
+
+def build(config: ConfigDict, vocab_size: int, choices: tuple[int, ...] = ()) -> SequenceTask:
+    """The task and model that a config asks for."""
+    sizes = config.model.to_dict()
+    encoder = sizes.pop("name") == "seq2seq"
+    spec = Spec(vocab_size=vocab_size, precision=config.precision, **sizes)
+    return SequenceTask((EncoderDecoder if encoder else LanguageModel)(spec), encoder, choices)

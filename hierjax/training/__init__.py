@@ -1,0 +1,1 @@
+"""The one trainer. It knows no model and no study. Suffix S is the seed axis."""

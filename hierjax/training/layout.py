@@ -1,0 +1,97 @@
+"""Chooses how seeds are spread over devices. No choice here changes the experiment."""
+
+import contextlib
+import dataclasses
+import os
+from collections.abc import Callable, Sequence
+
+import jax
+from ml_collections import ConfigDict
+
+from hierjax import paths
+from hierjax.errors import InputError
+
+_USABLE_MEMORY = 0.8
+
+
+@dataclasses.dataclass(frozen=True)
+class Layout:
+    """Seeds run in groups of `per_device`, vmapped, on each of `devices`."""
+
+    devices: Sequence[jax.Device]
+    per_device: int
+    resident: bool = True
+    """False if groups must wait their turn in host memory."""
+
+    @property
+    def group_size(self) -> int:
+        """Seeds that run at the same time."""
+        return len(self.devices) * self.per_device
+
+    @property
+    def on_cpu(self) -> bool:
+        """Whether the devices are CPU cores."""
+        return self.devices[0].platform == "cpu"
+
+    def describe(self, seeds: int) -> str:
+        """For the log."""
+        kind = "CPU core" if self.on_cpu else self.devices[0].device_kind
+        groups = _parts(seeds, self.group_size)
+        return f"{len(self.devices)} x {kind}, {self.per_device} at a time on each" + (
+            f", in {groups} groups" if groups > 1 else ""
+        )
+
+
+def start_jax() -> None:
+    """Makes each CPU core a device and caches compiled programs, unless the user has chosen."""
+    forced = "xla_force_host_platform_device_count" in os.environ.get("XLA_FLAGS", "")
+    if not forced and jax.config.values["jax_num_cpu_devices"] < 0:
+        with contextlib.suppress(RuntimeError):  # JAX has started already; use what it has.
+            jax.config.update("jax_num_cpu_devices", cores())
+    if not jax.config.values["jax_compilation_cache_dir"]:
+        jax.config.update("jax_compilation_cache_dir", str(paths.cache_dir("compiled")))
+        jax.config.update("jax_persistent_cache_min_compile_time_secs", 0.2)
+
+
+def cores() -> int:
+    """The CPU cores that this process may use."""
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def choose(
+    seeds: int,
+    wishes: ConfigDict,
+    memory: Callable[[], tuple[int, int]],
+    devices: Sequence[jax.Device] | None = None,
+) -> Layout:
+    """The layout for this many seeds. `memory` gives a seed's bytes at rest, and more at work."""
+    devices = devices or jax.devices()
+    if wishes.devices > len(devices):
+        raise InputError(
+            f"layout.devices={wishes.devices}, but JAX sees {len(devices)}. "
+            "Give no more than that, or 0 for all."
+        )
+    share = _parts(seeds, wishes.devices or len(devices))
+    devices = devices[: _parts(seeds, share)]
+
+    # A core gains nothing from vmap, and loses its cache: one seed at a time is fastest there.
+    per_device = min(
+        share, wishes.seeds_per_device or (1 if devices[0].platform == "cpu" else share)
+    )
+    limit = wishes.memory_gb * 2**30 or (devices[0].memory_stats() or {}).get("bytes_limit")
+    if not limit:
+        return Layout(devices, per_device)
+
+    at_rest, at_work = memory()
+    usable = limit * _USABLE_MEMORY
+    resident = share * at_rest + at_work <= usable
+    fit = (usable - share * at_rest) // at_work if resident else usable // (at_rest + at_work)
+    if not wishes.seeds_per_device and fit < per_device:
+        per_device = _parts(share, _parts(share, max(1, int(fit))))  # Groups of equal size.
+    return Layout(devices, per_device, resident)
+
+
+def _parts(total: int, size: int) -> int:
+    return -(-total // size)

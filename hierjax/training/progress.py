@@ -1,0 +1,54 @@
+"""The progress bar, and the warning that a run will be long."""
+
+import sys
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import tqdm
+from absl import logging
+
+_LONG_SECONDS = 20 * 60
+_FORMAT = "{desc}|{bar}| {n_fmt}/{total_fmt} [{remaining} left, {rate_noinv_fmt}{postfix}]"
+
+
+def bar(name: str, step: int, steps: int) -> tqdm.tqdm:
+    """A bar on standard error. In a log file it is redrawn twice a minute."""
+    return tqdm.tqdm(
+        desc=f"{name} ",
+        initial=step,
+        total=steps,
+        unit=" steps",
+        bar_format=_FORMAT,
+        dynamic_ncols=True,
+        miniters=1,
+        mininterval=0.5 if sys.stderr.isatty() else 30,
+    )
+
+
+def show_scores(
+    progress: tqdm.tqdm,
+    metrics: Mapping[tuple[str, str], np.ndarray],
+    headline: Sequence[tuple[str, str]],
+) -> None:
+    """Puts the means of the headline metrics beside the bar."""
+    shown = (f"{key[0]} {metrics[key].mean():.0%}" for key in headline if key in metrics)
+    progress.set_postfix_str(", ".join(shown), refresh=False)
+
+
+def warn_if_long(progress: tqdm.tqdm, training: float, last_evaluation: float) -> None:
+    """Says how long a CPU run will take, given its parts in seconds, if that is long."""
+    if training + last_evaluation < _LONG_SECONDS:
+        return
+    remedy = "For minutes on a laptop add :small to the config, as in --config=lm_form:small."
+    if last_evaluation > training:
+        remedy = f"Most of that is the last evaluation, which eval.final_size shortens. {remedy}"
+    with progress.external_write_mode(sys.stderr):
+        duration = _duration(training + last_evaluation)
+        logging.warning("On this CPU the run will take about %s. %s", duration, remedy)
+
+
+def _duration(seconds: float) -> str:
+    for unit, length in (("days", 86_400), ("hours", 3_600)):
+        if seconds >= 2 * length:
+            return f"{seconds / length:.1f} {unit}"
+    return f"{seconds / 60:.0f} minutes"

@@ -1,0 +1,101 @@
+"""Runs functions of one seed for many: vmapped on a device, sharded over devices, group by group.
+
+A group is a pytree whose leading axis has `layout.group_size` seeds. The last is filled up with
+copies of its last seed, which `join` drops. Seeds never exchange anything, so a compiled program
+has no collectives and does not depend on how many groups there are.
+"""
+
+import functools
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import jax
+import numpy as np
+from jax.sharding import Mesh, NamedSharding, PartitionSpec
+
+from hierjax.training.layout import Layout
+from hierjax.training.types import PyTree
+
+_BY_SEED, _SHARED = PartitionSpec("seed"), PartitionSpec()
+
+
+class SeedAxis:
+    """`count` seeds in a layout."""
+
+    def __init__(self, count: int, layout: Layout) -> None:
+        self.count = count
+        self.layout = layout
+        self._mesh = Mesh(np.array(layout.devices), ("seed",))
+        self._programs: dict[Callable[..., PyTree], Callable[..., PyTree]] = {}
+
+    def lift(self, function: Callable[..., PyTree], per_seed: int) -> Callable[..., PyTree]:
+        """`function` for a group. Its first `per_seed` arguments have a seed axis."""
+
+        def on_device(own: PyTree, shared: PyTree) -> PyTree:
+            if self.layout.per_device > 1:
+                return jax.vmap(lambda own: function(*own, *shared))(own)
+            # Not a vmap of one: the CPU's fastest kernels are for products without a batch axis.
+            result = function(*jax.tree.map(lambda x: x[0], own), *shared)
+            return jax.tree.map(lambda x: x[None], result)
+
+        sharded = jax.shard_map(
+            on_device,
+            mesh=self._mesh,
+            in_specs=(_BY_SEED, _SHARED),
+            out_specs=_BY_SEED,
+            check_vma=False,
+        )
+        return lambda *arguments: sharded(arguments[:per_seed], arguments[per_seed:])
+
+    def split(self, tree_S: PyTree) -> list[PyTree]:
+        """Groups on the host, from host arrays with a row for each seed."""
+        size = self.layout.group_size
+
+        def group(start: int, x: np.ndarray) -> np.ndarray:
+            if start + size <= self.count:
+                return x[start : start + size]
+            return x[np.minimum(np.arange(start, start + size), self.count - 1)]
+
+        starts = range(0, self.count, size)
+        return [jax.tree.map(functools.partial(group, start), tree_S) for start in starts]
+
+    def join(self, groups: Sequence[PyTree]) -> PyTree:
+        """Host arrays with a row for each seed. They are copies, so groups may be donated."""
+        return jax.tree.map(lambda *parts: np.concatenate(parts)[: self.count], *groups)
+
+    def place(self, group: PyTree) -> PyTree:
+        """The group on its devices."""
+        return jax.device_put(group, NamedSharding(self._mesh, _BY_SEED))
+
+    def rest(self, group: PyTree) -> PyTree:
+        """The group where it is kept between turns."""
+        return self.place(group) if self.layout.resident else jax.device_get(group)
+
+    def share(self, tree: PyTree) -> PyTree:
+        """A copy on every device."""
+        return jax.device_put(tree, NamedSharding(self._mesh, _SHARED))
+
+    def program(self, function: Callable[..., PyTree]) -> Callable[..., PyTree]:
+        """`function`, whose first argument alone has a seed axis, lifted and compiled once."""
+        if function not in self._programs:
+            self._programs[function] = jax.jit(self.lift(function, per_seed=1))
+        return self._programs[function]
+
+
+class Ensemble:
+    """The parameters of all seeds, for evaluation."""
+
+    def __init__(self, axis: SeedAxis, groups: Sequence[PyTree]) -> None:
+        self._axis = axis
+        self._groups = groups
+
+    def map(self, function: Callable[..., PyTree], shared: PyTree, blocks: Sequence[Any]) -> PyTree:
+        """`function(params, shared, block)`, as host arrays of seeds by blocks by the rest."""
+        axis = self._axis
+        program, shared, blocks = axis.program(function), axis.share(shared), axis.share(blocks)
+        results = []
+        for group in self._groups:
+            params = axis.place(group)
+            parts = jax.device_get([program(params, shared, block) for block in blocks])
+            results.append(jax.tree.map(lambda *x: np.stack(x, axis=1), *parts))
+        return axis.join(results)

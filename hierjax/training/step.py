@@ -1,0 +1,87 @@
+"""Training as one seed sees it. `seeds.py` turns these functions into ones of many seeds."""
+
+import dataclasses
+import functools
+
+import jax
+import jax.numpy as jnp
+import optax
+
+from hierjax.training.types import Dataset, PyTree, Task, TrainState
+
+_INIT, _DROPOUT = range(2)
+
+
+def _key(seed: jax.Array, purpose: int) -> jax.Array:
+    # Threefry, whatever JAX's default: the others give a seed another stream under `vmap`.
+    return jax.random.fold_in(jax.random.key(seed, impl="threefry2x32"), purpose)
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Learner:
+    """A task, its data and its optimizer."""
+
+    task: Task
+    dataset: Dataset
+    optimizer: optax.GradientTransformation
+
+    def init(self, seed: jax.Array) -> TrainState:
+        """A seed's state before its first update."""
+        batch = jax.tree.map(jnp.zeros_like, self._batch_shapes)
+        params = self.task.init(_key(seed, _INIT), batch)
+        zero = jnp.zeros((), jnp.int32)
+        return TrainState(seed, zero, params, self.optimizer.init(params), jnp.zeros(()), zero)
+
+    def advance(
+        self, state: TrainState, indices: jax.Array, arrays: PyTree, count: int | jax.Array
+    ) -> TrainState:
+        """Makes `count` updates, one for each leading entry of `indices`.
+
+        If `count` is a Python number the loop is a `scan`.
+        """
+        dropout_key = _key(state.seed, _DROPOUT)
+
+        def update(index: jax.Array, state: TrainState) -> TrainState:
+            batch = self.dataset.batch(arrays, indices[index])
+            key = jax.random.fold_in(dropout_key, state.step)
+            loss, gradients = jax.value_and_grad(self.task.loss)(state.params, batch, key)
+            changes, opt_state = self.optimizer.update(gradients, state.opt_state, state.params)
+            return state._replace(
+                step=state.step + 1,
+                params=optax.apply_updates(state.params, changes),
+                opt_state=opt_state,
+                loss_sum=state.loss_sum + loss,
+                loss_count=state.loss_count + 1,
+            )
+
+        return jax.lax.fori_loop(0, count, update, state)
+
+    @functools.cached_property
+    def _batch_shapes(self) -> PyTree:
+        dataset = self.dataset
+        return jax.eval_shape(dataset.batch, dataset.arrays, dataset.order(0, 0, 1)[0])
+
+    @functools.cached_property
+    def state_shapes(self) -> TrainState:
+        """The shapes and types of one seed's state."""
+        return jax.eval_shape(self.init, jax.ShapeDtypeStruct((), jnp.int32))
+
+    @property
+    def parameter_count(self) -> int:
+        """Of one seed."""
+        return sum(leaf.size for leaf in jax.tree.leaves(self.state_shapes.params))
+
+    def memory(self) -> tuple[int, int]:
+        """Bytes for one seed: its state, and about what an update needs on top of that."""
+
+        def saved(params: PyTree, batch: PyTree) -> PyTree:
+            return jax.vjp(lambda p: self.task.loss(p, batch, jax.random.key(0)), params)[1]
+
+        # What the backward pass keeps includes the weights, which stand in for the gradients.
+        kept = jax.eval_shape(saved, self.state_shapes.params, self._batch_shapes)
+        return size_in_bytes(self.state_shapes), size_in_bytes(kept)
+
+
+def size_in_bytes(tree: PyTree) -> int:
+    """Of all the arrays, or array shapes, in `tree`."""
+    return sum(leaf.size * leaf.dtype.itemsize for leaf in jax.tree.leaves(tree))

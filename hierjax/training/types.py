@@ -1,0 +1,71 @@
+"""What the trainer needs from a model, from data and from a study."""
+
+import dataclasses
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple, Protocol, TypeAlias
+
+import jax
+import numpy as np
+
+Params: TypeAlias = Any
+PyTree: TypeAlias = Any
+
+
+class Task(Protocol):
+    """Pure functions of one seed. The trainer never looks inside a batch."""
+
+    def init(self, key: jax.Array, batch: Any) -> Params:
+        """Fresh parameters."""
+
+    def loss(self, params: Params, batch: Any, key: jax.Array) -> jax.Array:
+        """The scalar to minimize."""
+
+
+@dataclasses.dataclass(frozen=True)
+class Dataset:
+    """Training data that stays on the device; only the numbers of examples are sent to it."""
+
+    arrays: PyTree
+    order: Callable[[int, int, int], np.ndarray]
+    """From seed, first step and end step to indices, with a leading axis of steps."""
+    batch: Callable[[PyTree, jax.Array], Any]
+    """From the arrays and one step's indices to a batch. It runs on the device."""
+
+
+class Models(Protocol):
+    """Every seed's parameters, wherever they are kept."""
+
+    def map(self, function: Callable[..., PyTree], shared: PyTree, blocks: Sequence[Any]) -> PyTree:
+        """`function(params, shared, block)`, as host arrays of seeds by blocks by the rest."""
+
+
+class Evaluation(NamedTuple):
+    """Values for each seed, by split and metric; and for the last one, records by split."""
+
+    metrics: dict[tuple[str, str], np.ndarray]
+    predictions: dict[str, list[dict[str, Any]]]
+
+
+class Evaluator(Protocol):
+    """Scores all seeds on held-out data."""
+
+    headline: Sequence[tuple[str, str]]
+    """The splits and metrics to show beside the progress bar."""
+
+    def __call__(self, models: Models, final: bool) -> Evaluation:
+        """A quick evaluation or, if `final`, the full one."""
+
+    def work(self, final: bool) -> float:
+        """About how many training steps take as long as one evaluation."""
+
+
+class TrainState(NamedTuple):
+    """All that a seed needs in order to go on. Random keys follow from `seed` and `step`."""
+
+    seed: jax.Array
+    step: jax.Array
+    params: Params
+    opt_state: PyTree
+    loss_sum: jax.Array
+    """Of the training losses since the last evaluation."""
+    loss_count: jax.Array
