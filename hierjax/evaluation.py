@@ -74,7 +74,7 @@ class HeldOut:
         return dict(zip(items, outputs_SNL.swapaxes(0, 1), strict=True))
 
     def _records(
-        self, items: np.ndarray, scores: Scores, outputs: dict[int, np.ndarray]
+        self, items: np.ndarray, scores: Scores[np.ndarray], outputs: dict[int, np.ndarray]
     ) -> Iterator[dict[str, Any]]:
         for item, log_probs in zip(items.tolist(), scores.log_prob.T.tolist(), strict=True):
             source, target = map(self._vocab.decode, self._examples.pair(item))

@@ -28,7 +28,7 @@ def _block_tokens() -> int:
 def restore(task: SequenceTask, folder: Path, step: int, seeds: int) -> Models:
     """The saved parameters, laid out for this machine, whatever machine trained them."""
     layout.start_jax()
-    token = np.ones((1, 1), np.int32)
+    token = jax.numpy.ones((1, 1), np.int32)
     rows = packing.Rows(token, token, token)
     batch = packing.Batch(rows, rows if task.encoder else None, token, token, token[0])
     shapes = jax.eval_shape(task.init, jax.random.key(0), batch)
@@ -55,7 +55,7 @@ class Scorer:
         most_rows = max(len(deal.rows) for deal in self._deals)
         self._block_rows = int(np.clip(_block_tokens() // widths[0], 1, most_rows))
 
-    def __call__(self, models: Models, selection: int = 0) -> Scores:
+    def __call__(self, models: Models, selection: int = 0) -> Scores[np.ndarray]:
         """Arrays of seeds by items, in the selection's order."""
         items, rows = self._selections[selection], self._deals[selection].rows
         padding = [(0, -len(rows) % self._block_rows), (0, 0)]
@@ -66,7 +66,9 @@ class Scorer:
         places = np.argsort(rows, axis=None)[-len(items) :]  # Empty slots sort first.
         return Scores(*(part.reshape(len(part), -1)[:, places] for part in scores))
 
-    def _score(self, params: Params, store: packing.Store, examples_RK: jax.Array) -> Scores:
+    def _score(
+        self, params: Params, store: packing.Store, examples_RK: jax.Array
+    ) -> Scores[jax.Array]:
         return self._task.predict(params, self._packer.pack(store, examples_RK))
 
 

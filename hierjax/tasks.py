@@ -1,11 +1,12 @@
 """What a model is trained to do, as pure functions of one seed's parameters."""
 
 import dataclasses
-from typing import NamedTuple
+from typing import Generic, NamedTuple, TypeVar
 
 import flax.linen as nn
 import jax
 import jax.numpy as jnp
+import numpy as np
 from ml_collections import ConfigDict
 
 from hierjax.data.packing import Batch
@@ -17,17 +18,20 @@ from hierjax.models.transformer import EncoderDecoder, LanguageModel
 from hierjax.training.types import Params
 
 
-class Scores(NamedTuple):
+Array = TypeVar("Array", jax.Array, np.ndarray)
+
+
+class Scores(NamedTuple, Generic[Array]):
     """What one teacher-forced pass says about each example."""
 
-    loss_sum: jax.Array
-    loss_count: jax.Array
-    log_prob: jax.Array
+    loss_sum: Array
+    loss_count: Array
+    log_prob: Array
     """Of the target's words and the end token, given the source."""
-    exact: jax.Array
+    exact: Array
     """Whether the likeliest token is right all through the target: greedy decoding's verdict."""
-    first_word: jax.Array
-    first_choice: jax.Array
+    first_word: Array
+    first_choice: Array
     """The likeliest first word among the task's `choices`."""
 
 
@@ -49,7 +53,7 @@ class SequenceTask:
         real_BL = batch.inputs.segments > 0
         return jnp.sum(losses_BL, where=real_BL) / real_BL.sum()
 
-    def predict(self, params: Params, batch: Batch) -> Scores:
+    def predict(self, params: Params, batch: Batch) -> Scores[jax.Array]:
         """Scores without dropout, rows by slots."""
         logits_BLV, losses_BL = self._forward(params, batch, None)
         member_BLK = batch.inputs.segments[:, :, None] == batch.slots

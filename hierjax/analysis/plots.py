@@ -1,6 +1,7 @@
 """Figures in which every seed can be seen."""
 
 import math
+import textwrap
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -61,7 +62,7 @@ def _panel(axes: Axes, result: Result, plot: Plot) -> None:
 
     count = curves.shape[1]
     notes = f"{count} seed{'s' * (count != 1)}{'' if result.finished else ', unfinished'}"
-    axes.set_title(f"{result.name} ({notes})", parse_math=False, fontsize=11, wrap=True)
+    axes.set_title(textwrap.fill(f"{result.name} ({notes})", 40), parse_math=False, fontsize=11)
     axes.set_xlabel("Training steps")
     axes.set_xlim(left=0)
     axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 5, 10]))

@@ -6,6 +6,7 @@ import os
 import signal
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 
 from absl import logging
 
@@ -56,7 +57,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 def _start_logging() -> None:
     """Shows our messages and the libraries' errors. Orbax and TFDS share absl's one logger."""
-    package = os.path.dirname(hierjax.__file__) + os.sep
+    package = f"{Path(hierjax.__file__).parent}{os.sep}"
     handler = python_logging.StreamHandler(sys.stderr)
     handler.addFilter(lambda r: r.pathname.startswith(package) or r.levelno >= python_logging.ERROR)
     logger = logging.get_absl_logger()

@@ -24,13 +24,13 @@ def run(options: argparse.Namespace) -> None:
     """Carries out the command."""
     from hierjax import config, sweep
 
-    plan = config.load(options.config, _overrides(options.overrides))
+    plan = config.load(options.config, read_overrides(options.overrides))
     workdir = (options.workdir or Path("runs") / plan.name).expanduser()
     sweep.train(plan, workdir)
     report.show([workdir], workdir / "report")
 
 
-def _overrides(arguments: Sequence[str]) -> dict[str, str]:
+def read_overrides(arguments: Sequence[str]) -> dict[str, str]:
     """Reads `--config.KEY=VALUE` and `--config.KEY VALUE`."""
     overrides = {}
     pending = list(arguments)

@@ -1,0 +1,1 @@
+"""Speed benchmarks: hierjax beside PyTorch. Run `python -m benchmarks.run`."""

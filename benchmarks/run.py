@@ -1,0 +1,117 @@
+"""Times hierjax beside PyTorch on whatever device is present, and prints a Markdown table.
+
+python -m benchmarks.run [WORKLOAD ...] [--config.KEY=VALUE ...]
+"""
+
+import argparse
+import contextlib
+import importlib.util
+import json
+import statistics
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from benchmarks import table, workloads
+from benchmarks.workers import Team, WorkerError
+from hierjax import datasets
+from hierjax.cli.train import read_overrides
+from hierjax.errors import InputError
+from hierjax.training.layout import cores
+
+_MODES = ("eager", "compile")
+
+
+def rivals(platform: str, seeds: int, modes: Sequence[str]) -> Iterator[tuple[str, list[dict]]]:
+    """Each way to run PyTorch here, with the jobs of its processes."""
+    for mode in modes:
+        job = {"compile": mode == "compile", "core": None, "threads": cores()}
+        if platform == "gpu":
+            yield f"{mode}, one seed after another", [job | {"device": "cuda"}]
+        elif platform == "cpu":
+            job |= {"device": "cpu"}
+            yield f"{mode}, one process", [job]
+            if (count := min(cores(), seeds)) > 1:
+                jobs = [job | {"core": core, "threads": 1} for core in range(count)]
+                yield f"{mode}, a process per core", jobs
+
+
+def measure(
+    workload: str, overrides: Mapping[str, str], modes: Sequence[str], rounds: int, seconds: float
+) -> dict[str, Any]:
+    """Our figures and those of each rival, from turns taken in one run."""
+    config = workloads.load(workload, overrides)
+    datasets.recipe(config.data).corpus()  # Once, rather than in every worker.
+    job = {"workload": workload, "overrides": dict(overrides)}
+    with contextlib.ExitStack() as stack:
+
+        def start(name: str, module: str, jobs: Sequence[dict[str, Any]]) -> Team:
+            print(f"{workload}: starting {name}", file=sys.stderr)
+            team = Team(module, [job | extra for extra in jobs])
+            return stack.enter_context(contextlib.closing(team))
+
+        teams = {"hierjax": start("hierjax", "benchmarks.jax_worker", [{}])}
+        ours = teams["hierjax"].facts[0]
+        failed = []
+        for name, jobs in rivals(ours["platform"], ours["seeds"], modes):
+            try:
+                teams[name] = start(f"PyTorch ({name})", "benchmarks.torch_worker", jobs)
+            except WorkerError:  # For example, `torch.compile` finds no compiler.
+                failed.append(name)
+        for _ in range(rounds):
+            for team in teams.values():
+                team.take_turn(seconds)
+
+    results = {
+        name: team.facts[0]
+        | {
+            "rate": statistics.median(team.rates),
+            "rates": team.rates,
+            "peak_bytes": sum(facts["peak_bytes"] for facts in team.facts),
+        }
+        for name, team in teams.items()
+    }
+    return {
+        "workload": workload,
+        "precision": config.precision,
+        "hierjax": results.pop("hierjax"),
+        "pytorch": results,
+        "failed": failed,
+    }
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Runs the benchmark."""
+    parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
+    names = ", ".join(workloads.WORKLOADS)
+    parser.add_argument("workloads", nargs="*", metavar="WORKLOAD", help=f"{names} (default: all)")
+    parser.add_argument("--pytorch", choices=("both", *_MODES, "none"), default="both")
+    parser.add_argument("--rounds", type=int, default=5, help="turns for each contestant")
+    parser.add_argument("--seconds", type=float, default=2.0, help="the length of a turn")
+    parser.add_argument("--json", type=Path, help="append each workload's raw figures to this file")
+    options, rest = parser.parse_known_args(arguments)
+    modes = [mode for mode in _MODES if options.pytorch in (mode, "both")]
+    if unknown := set(options.workloads) - workloads.WORKLOADS.keys():
+        parser.error(f"unknown workload {min(unknown)}. Choose from: {names}.")
+    if options.rounds < 1:
+        parser.error("--rounds must be at least 1.")
+    if modes and not importlib.util.find_spec("torch"):
+        parser.error('PyTorch is missing. Run pip install ".[benchmark]", or add --pytorch=none.')
+
+    results = []
+    try:
+        overrides = read_overrides(rest)
+        for name in options.workloads or workloads.WORKLOADS:
+            results.append(measure(name, overrides, modes, options.rounds, options.seconds))
+            if options.json:
+                with options.json.open("a") as file:
+                    print(json.dumps(results[-1]), file=file)
+    except InputError as error:
+        parser.error(str(error))
+    print(table.render(results))
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,75 @@
+"""Benchmark results as Markdown."""
+
+import platform
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from hierjax.training.layout import cores
+
+Result = Mapping[str, Any]
+
+
+def floor_rate(ours: Result) -> float:
+    """Seed-updates a second if only the tighter bound, arithmetic or memory, counted."""
+    return min(ours["matrix_rate"] / ours["flops"], ours["bandwidth"] / ours["bytes"])
+
+
+def render(results: Sequence[Result]) -> str:
+    """The hardware, the comparison with PyTorch's best, then every way PyTorch was run."""
+    ours = results[0]["hierjax"]
+    hardware = f"{cores()} cores of {_processor()}" if ours["platform"] == "cpu" else ours["device"]
+    versions = {f"JAX {ours['version']}": None}
+    versions |= {f"PyTorch {p['version']}": None for r in results for p in r["pytorch"].values()}
+    parts = [
+        f"{hardware}; {', '.join(versions)}; {ours['seeds']} seeds. Rates are seed-updates a second.",
+        _table([_comparison(result) for result in results]),
+    ]
+    if any(result["pytorch"] or result["failed"] for result in results):
+        parts.append(_table([_rivals(result) for result in results]))
+    return "\n\n".join(parts)
+
+
+def _label(result: Result) -> dict[str, str]:
+    return {"workload": f"`{result['workload']}`", "precision": result["precision"]}
+
+
+def _comparison(result: Result) -> dict[str, str]:
+    ours = result["hierjax"]
+    row = _label(result) | {"hierjax": f"{ours['rate']:.4g}"}
+    if result["pytorch"]:
+        best = max(result["pytorch"].values(), key=lambda rival: rival["rate"])
+        ratios = [a / b for a, b in zip(ours["rates"], best["rates"], strict=True)]
+        row["PyTorch's best"] = f"{best['rate']:.4g}"
+        row["ratio (range of rounds)"] = (
+            f"**{ours['rate'] / best['rate']:.2f}** ({min(ratios):.2f} to {max(ratios):.2f})"
+        )
+    return row | {
+        "floor": f"{floor_rate(ours):.4g}",
+        "GFLOP/s, GB/s": f"{ours['matrix_rate'] / 1e9:.0f}, {ours['bandwidth'] / 1e9:.0f}",
+        "real tokens": f"{ours['real_share']:.1%}",
+        "compile": f"{ours['compile_seconds']:.0f} s",
+        "peak memory": f"{ours['peak_bytes'] / 1e9:.1f} GB",
+    }
+
+
+def _rivals(result: Result) -> dict[str, str]:
+    rivals = result["pytorch"]
+    row = _label(result) | {name: f"{rival['rate']:.4g}" for name, rival in rivals.items()}
+    row |= dict.fromkeys(result["failed"], "failed to run")
+    if rivals:
+        row["real tokens"] = f"{next(iter(rivals.values()))['real_share']:.0%}"
+    return row
+
+
+def _table(rows: Sequence[Mapping[str, str]]) -> str:
+    columns = list(dict.fromkeys(name for row in rows for name in row))
+    lines = [columns, ["---"] * len(columns), *([row.get(c, "") for c in columns] for row in rows)]
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+
+
+def _processor() -> str:
+    info = Path("/proc/cpuinfo")
+    named = re.search(r"model name\s*: (.*)", info.read_text()) if info.exists() else None
+    return named[1] if named else platform.processor() or platform.machine()

@@ -1,0 +1,24 @@
+"""What is timed: bundled configs, with overrides."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from ml_collections import ConfigDict
+
+from hierjax import config
+
+_WIDTH_128 = {"model.layers": 3, "model.width": 128, "model.heads": 4, "model.ff_width": 512}
+
+WORKLOADS: dict[str, tuple[str, dict[str, int]]] = {
+    "lm128_form": ("lm_form", _WIDTH_128),
+    "lm128_meaning": ("lm_meaning", _WIDTH_128),
+    "lm_form": ("lm_form", {}),
+    "lm_meaning": ("lm_meaning", {}),
+    "seq2seq_meaning": ("seq2seq_meaning", {}),
+}
+
+
+def load(name: str, overrides: Mapping[str, Any]) -> ConfigDict:
+    """A workload's config."""
+    spec, changes = WORKLOADS[name]
+    return config.load(spec, {**changes, **overrides}).points[""]

@@ -1,0 +1,65 @@
+import io
+import os
+import sys
+import tempfile
+from pathlib import Path
+from typing import NamedTuple
+
+import hypothesis
+import pytest
+
+# Before JAX starts: several devices on any machine, and no use of the user's caches.
+os.environ["JAX_PLATFORMS"] = "cpu"
+os.environ["JAX_NUM_CPU_DEVICES"] = "3"
+_CACHE = tempfile.TemporaryDirectory(prefix="hierjax-tests-")
+os.environ["HIERJAX_CACHE"] = _CACHE.name
+
+hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+hypothesis.settings.load_profile("seeded")
+
+
+def pytest_unconfigure():
+    _CACHE.cleanup()
+
+
+class Outcome(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+
+@pytest.fixture
+def hierjax_command(capsys, monkeypatch):
+    """Runs `hierjax ...` in this process."""
+    from hierjax import cli
+
+    def run(*arguments, stdin=b""):
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(stdin)))
+        try:
+            status = cli.main([str(argument) for argument in arguments])
+        except SystemExit as stop:
+            status = stop.code
+        return Outcome(status, *capsys.readouterr())
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def mccoy():
+    """The folder with the files of McCoy, Frank & Linzen (2020), which we may not ship."""
+    default = Path(__file__).parents[2] / "shared" / "data" / "mccoy"
+    folder = Path(os.environ.get("HIERJAX_MCCOY", default))
+    if not (folder / "question.gen").is_file():
+        pytest.skip("McCoy's files are absent; set HIERJAX_MCCOY to their folder")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def tiny_run(tmp_path_factory):
+    """A finished run of a tiny language model. Copy it before changing it."""
+    from hierjax import cli
+    from tests import tiny
+
+    folder = tmp_path_factory.mktemp("runs") / "tiny"
+    assert cli.main(tiny.command(folder)) == 0
+    return folder

@@ -1,0 +1,69 @@
+"""An experiment that is small enough for tests."""
+
+import functools
+import json
+
+import jax
+import numpy as np
+
+from hierjax import config, datasets
+from hierjax.experiment import Experiment
+
+SETTINGS = {
+    "seeds": "0,3",
+    "data.train_size": 240,
+    "data.dev_size": 10,
+    "data.test_size": 20,
+    "data.gen_size": 12,
+    "data.gen_two_rc_size": 6,
+    "model.layers": 1,
+    "model.width": 16,
+    "model.heads": 2,
+    "model.ff_width": 24,
+    "train.steps": 12,
+    "train.batch_size": 8,
+    "train.learning_rate": 0.01,
+    "train.warmup_steps": 2,
+    "eval.every": 4,
+    "eval.size": 8,
+    "checkpoint.every": 6,
+}
+
+
+def flags(changes=None):
+    return [f"--config.{key}={value}" for key, value in (SETTINGS | (changes or {})).items()]
+
+
+def command(workdir, changes=None, name="lm_form"):
+    return ["train", f"--config={name}", f"--workdir={workdir}", *flags(changes)]
+
+
+def experiment(name="lm_form", changes=None):
+    settings = config.load(name, SETTINGS | (changes or {})).points[""]
+    return Experiment(settings, datasets.recipe(settings.data).corpus())
+
+
+@functools.cache
+def model(name):
+    """An experiment with two layers, and parameters in which even the biases matter."""
+    made = experiment(name, {"model.layers": 2})
+    rng = np.random.default_rng(0)
+    shapes = made.learner.state_shapes.params
+    return made, jax.tree.map(lambda x: rng.normal(0, 0.4, x.shape).astype(np.float32), shapes)
+
+
+def metrics(folder):
+    return [json.loads(line) for line in (folder / "metrics.jsonl").read_text().splitlines()]
+
+
+def snapshot(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def assert_close(actual, expected, tolerance=1e-5):
+    check = functools.partial(np.testing.assert_allclose, rtol=10 * tolerance, atol=tolerance)
+    jax.tree.map(check, actual, expected)
+
+
+def assert_equal(actual, expected):
+    jax.tree.map(np.testing.assert_array_equal, actual, expected)
