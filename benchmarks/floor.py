@@ -8,7 +8,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from hierjax.experiment import Experiment
-from hierjax.models.layers import Spec
+from hierjax.models.arithmetic import Arithmetic
 
 # Weights are read forwards and backwards; the gradient is written, read for its norm and read
 # again; Adam reads and writes weights and two moments. That is eleven passes of four bytes, or ten
@@ -28,19 +28,19 @@ def flops(experiment: Experiment) -> float:
     return float(total)
 
 
-def matrix_rate(spec: Spec, devices: Sequence[jax.Device]) -> float:
+def matrix_rate(arithmetic: Arithmetic, devices: Sequence[jax.Device]) -> float:
     """FLOP/s of all devices together on large square products, at the model's precision."""
     size, repeats = (768, 10) if devices[0].platform == "cpu" else (8_192, 20)
 
     def multiply(x: jax.Array) -> jax.Array:
         def step(_: int, y: jax.Array) -> jax.Array:
-            return spec.product("ij,jk->ik", y, x).astype(x.dtype)
+            return arithmetic.product("ij,jk->ik", y, x).astype(x.dtype)
 
         return jax.lax.fori_loop(0, repeats, step, x)
 
     # Random values that stay in range: constants would draw less power and flatter a GPU.
     noise = np.random.default_rng(0).normal(0, size**-0.5, (size, size))
-    start = noise.astype(spec.dtype)
+    start = noise.astype(arithmetic.dtype)
     return _best_rate(multiply, start, 2 * size**3 * repeats, devices, keep=False)
 
 

@@ -51,7 +51,7 @@ def main(job: dict[str, Any]) -> None:
         "flops": floor.flops(experiment),
         "bytes": floor.BYTES_PER_PARAMETER * experiment.learner.parameter_count,
         # After the peak is noted, because these allocate.
-        "matrix_rate": floor.matrix_rate(experiment.task.model.spec, jax.devices()),
+        "matrix_rate": floor.matrix_rate(experiment.task.model.spec.arithmetic, jax.devices()),
         "bandwidth": floor.bandwidth(jax.devices()),
     }
     workers.serve(advance, lambda: {"rate": busy["updates"] / busy["seconds"], **fixed})

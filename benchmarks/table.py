@@ -23,7 +23,7 @@ def render(results: Sequence[Result]) -> str:
     versions = {f"JAX {ours['version']}": None}
     versions |= {f"PyTorch {p['version']}": None for r in results for p in r["pytorch"].values()}
     parts = [
-        f"{hardware}; {', '.join(versions)}; {ours['seeds']} seeds. Rates are seed-updates a second.",
+        f"{hardware}; {', '.join(versions)}; {ours['seeds']} seeds; seed-updates a second.",
         _table([_comparison(result) for result in results]),
     ]
     if any(result["pytorch"] or result["failed"] for result in results):

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import torch
+import torch._inductor.config
 
 from benchmarks import torch_models, workers, workloads
 from hierjax import datasets
@@ -29,6 +30,8 @@ def main(job: dict[str, Any]) -> None:
 
     model = torch_models.Transformer(config.model, len(corpus.vocab)).to(device)
     if job["compile"]:
+        # On a CPU the compiler's own random numbers are slower than the eager kernel's.
+        torch._inductor.config.fallback_random = device.type == "cpu"
         # Block by block, as PyTorch advises for repeated layers; lengths vary from batch to batch.
         for module in model.modules():
             if isinstance(module, torch_models.Block):

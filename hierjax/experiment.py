@@ -14,6 +14,7 @@ from hierjax.runs import RunFolder
 from hierjax.studies.questions import scoring
 from hierjax.training import layout, loop, optimizer
 from hierjax.training.checkpoints import Checkpoints
+from hierjax.training.schedule import Schedule
 from hierjax.training.step import Learner
 from hierjax.training.trainer import Trainer
 from hierjax.training.types import Dataset, Evaluator
@@ -54,7 +55,7 @@ class Experiment:
             return evaluation.NothingHeldOut()
         return evaluation.HeldOut(self.task, self.corpus, self.config)
 
-    def run(self, folder: RunFolder) -> None:
+    def run(self, folder: RunFolder, profile: bool = False) -> None:
         """Trains in `folder`, from its last checkpoint if it has one."""
         config, corpus = self.config, self.corpus
         logging.info(
@@ -84,8 +85,8 @@ class Experiment:
             with Checkpoints(folder.checkpoints) as checkpoints:
                 trainer = self._trainer(checkpoints, step)
                 every = config.eval.every, config.checkpoint.every
-                schedule = loop.Schedule(config.train.steps, *every)
-                loop.run(trainer, self.evaluator(), schedule, folder, checkpoints)
+                schedule = Schedule(config.train.steps, *every)
+                loop.run(trainer, self.evaluator(), schedule, folder, checkpoints, profile)
 
     def _trainer(self, checkpoints: Checkpoints, step: int) -> Trainer:
         saved_S = None

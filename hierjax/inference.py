@@ -27,7 +27,6 @@ def _block_tokens() -> int:
 
 def restore(task: SequenceTask, folder: Path, step: int, seeds: int) -> Models:
     """The saved parameters, laid out for this machine, whatever machine trained them."""
-    layout.start_jax()
     token = jax.numpy.ones((1, 1), np.int32)
     rows = packing.Rows(token, token, token)
     batch = packing.Batch(rows, rows if task.encoder else None, token, token, token[0])

@@ -39,6 +39,7 @@ class RunFolder:
         self.path = path
         self.checkpoints = path / "checkpoints"
         self.tensorboard = path / "tensorboard"
+        self.profile = path / "profile"
         self._metrics = path / "metrics.jsonl"
 
     def exists(self) -> bool:
@@ -149,12 +150,18 @@ class RunFolder:
         with self._metrics.open("a", encoding="utf-8") as file:
             file.write(_metric_lines(rows))
 
-    def finish(self, step: int, predictions: Mapping[str, Iterable[Mapping[str, Any]]]) -> None:
+    def finish(
+        self,
+        step: int,
+        predictions: Mapping[str, Iterable[Mapping[str, Any]]],
+        seconds: Mapping[str, float],
+    ) -> None:
         """Stores each split's per-item predictions, and marks the run as done."""
         (self.path / "predictions").mkdir(exist_ok=True)
         for split, records in predictions.items():
             write_atomically(self.path / "predictions" / f"{split}.jsonl", _json_lines(records))
-        _write_json(self.path / "done.json", {"step": step})
+        rounded = {activity: round(value, 2) for activity, value in seconds.items()}
+        _write_json(self.path / "done.json", {"step": step, "seconds": rounded})
 
 
 def check_sweep(path: Path, points: Sequence[str]) -> None:

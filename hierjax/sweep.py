@@ -8,7 +8,7 @@ from hierjax import datasets, runs
 from hierjax.config import Plan
 
 
-def train(plan: Plan, workdir: Path) -> None:
+def train(plan: Plan, workdir: Path, profile: bool = False) -> None:
     """Trains each unfinished point of `plan` under `workdir`."""
     folders = {point: runs.RunFolder(workdir / point) for point in plan.points}
     recipes = {point: datasets.recipe(config.data) for point, config in plan.points.items()}
@@ -33,4 +33,4 @@ def train(plan: Plan, workdir: Path) -> None:
         if folders[point].finished_at() == config.train.steps:
             logging.info("%s has finished already.", folders[point].path)
         else:
-            Experiment(config, corpora[recipes[point].key]).run(folders[point])
+            Experiment(config, corpora[recipes[point].key]).run(folders[point], profile)

@@ -12,11 +12,11 @@ from ml_collections import ConfigDict
 from hierjax.data.packing import Batch
 from hierjax.data.vocab import PAD, START
 from hierjax.models import decoding
+from hierjax.models.arithmetic import Arithmetic
 from hierjax.models.dropout import draw_noise
 from hierjax.models.layers import Spec
 from hierjax.models.transformer import EncoderDecoder, LanguageModel
 from hierjax.training.types import Params
-
 
 Array = TypeVar("Array", jax.Array, np.ndarray)
 
@@ -97,5 +97,6 @@ def build(config: ConfigDict, vocab_size: int, choices: tuple[int, ...] = ()) ->
     """The task and model that a config asks for."""
     sizes = config.model.to_dict()
     encoder = sizes.pop("name") == "seq2seq"
-    spec = Spec(vocab_size=vocab_size, precision=config.precision, **sizes)
+    arithmetic = Arithmetic(config.precision, for_cpu=jax.default_backend() == "cpu")
+    spec = Spec(vocab_size=vocab_size, arithmetic=arithmetic, **sizes)
     return SequenceTask((EncoderDecoder if encoder else LanguageModel)(spec), encoder, choices)

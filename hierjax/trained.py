@@ -87,6 +87,8 @@ class Run:
         if not step:
             raise InputError(f"{self.path} has no checkpoint yet. Let it train for longer.")
         from hierjax import inference, tasks
+        from hierjax.training.layout import start_jax
 
+        start_jax()
         task = tasks.build(self.config, len(self.vocab))
         return task, inference.restore(task, self._folder.checkpoints, step, len(self.seeds))

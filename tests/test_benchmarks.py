@@ -20,7 +20,8 @@ def test_the_pytorch_baseline_is_the_same_model(name):
     for path, leaf in jax.tree.leaves_with_path(params):
         key = jax.tree_util.keystr(path, simple=True, separator=".")
         key = re.sub(r"_(\d+|bias)", r".\1", re.sub("kernel|scale|table", "weight", key))
-        weights[key] = torch.tensor(leaf.T if path[-1].key == "kernel" else leaf)
+        flipped = path[-1].key == "kernel" and "feed_forward.out" not in key
+        weights[key] = torch.tensor(leaf.T if flipped else leaf)
     weights.setdefault("output.weight", weights["embedding.weight"])
     theirs.load_state_dict(weights)
     assert sum(p.numel() for p in theirs.parameters()) == experiment.learner.parameter_count

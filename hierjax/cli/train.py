@@ -17,6 +17,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="a config file, or a name from `hierjax list`; :small scales it down to a laptop",
     )
     parser.add_argument("--workdir", type=Path, help="the run's folder (default: runs/CONFIG)")
+    parser.add_argument(
+        "--profile", action="store_true", help="write a JAX trace of some updates to RUN/profile"
+    )
     parser.epilog = "Override any key with --config.KEY=VALUE, as in --config.seeds=0-3."
 
 
@@ -26,7 +29,7 @@ def run(options: argparse.Namespace) -> None:
 
     plan = config.load(options.config, read_overrides(options.overrides))
     workdir = (options.workdir or Path("runs") / plan.name).expanduser()
-    sweep.train(plan, workdir)
+    sweep.train(plan, workdir, options.profile)
     report.show([workdir], workdir / "report")
 
 

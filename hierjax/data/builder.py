@@ -29,8 +29,12 @@ class HierjaxPairs(tfds.core.GeneratorBasedBuilder):
     def __init__(self, key: str, make: Callable[[], Corpus], data_dir: Path) -> None:
         self._make = make
         tfds.core.utils.gcs_utils._is_gcs_disabled = True
-        config = tfds.core.BuilderConfig(name=key)
-        super().__init__(data_dir=data_dir, config=config, file_format="array_record")
+        self._config = tfds.core.BuilderConfig(name=key)
+        super().__init__(data_dir=data_dir, config=self._config, file_format="array_record")
+
+    def get_builder_config(self, name: str, version: object = None) -> tfds.core.BuilderConfig:
+        """Configs are made on demand, and TFDS would warn of each as unknown."""
+        return self._config
 
     def _info(self) -> tfds.core.DatasetInfo:
         def ids(*shape: int | None) -> tfds.features.Tensor:

@@ -38,7 +38,11 @@ class Dropout(nn.Module):
     rate: float
 
     def __call__(self, x: jax.Array, noise: jax.Array | None) -> jax.Array:
+        keep = self.mask(x.shape, noise)
+        return x if keep is None else jnp.where(keep, x * (1 / (1 - self.rate)), 0)
+
+    def mask(self, shape: tuple[int, ...], noise: jax.Array | None) -> jax.Array | None:
+        """Which units to keep; None for all."""
         if noise is None or not self.rate:
-            return x
-        keep = keep_mask(noise, "/".join(self.path), x.shape, self.rate)
-        return jnp.where(keep, x * (1 / (1 - self.rate)), 0)
+            return None
+        return keep_mask(noise, "/".join(self.path), shape, self.rate)

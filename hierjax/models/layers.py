@@ -9,9 +9,9 @@ import jax.numpy as jnp
 import numpy as np
 
 from hierjax.data.packing import Rows
+from hierjax.models.arithmetic import Arithmetic
 from hierjax.models.dropout import Dropout
 
-_MASKED = -1e30  # Finite, so that a padding query with no key at all gives no NaN.
 _ONE_HOT_LIMIT = 512
 
 
@@ -25,19 +25,7 @@ class Spec:
     heads: int
     ff_width: int
     dropout: float
-    precision: str = "float32"
-
-    @property
-    def dtype(self) -> jax.typing.DTypeLike:
-        """The type of the operands of matrix products. Weights are stored in float32."""
-        return jnp.bfloat16 if self.precision == "bfloat16" else jnp.float32
-
-    def product(self, equation: str, left: jax.Array, right: jax.Array) -> jax.Array:
-        """An `einsum` at the chosen precision. Its result is float32."""
-        # On accelerators JAX's default would round float32 operands without saying so.
-        precision = {"float32": "highest", "tf32": "tensorfloat32"}.get(self.precision)
-        left, right = left.astype(self.dtype), right.astype(self.dtype)
-        return jnp.einsum(equation, left, right, precision=precision).astype(jnp.float32)
+    arithmetic: Arithmetic
 
 
 def attention_mask(queries: Rows, keys: Rows, causal: bool) -> jax.Array:
@@ -75,12 +63,15 @@ class Dense(nn.Module):
     features: int
     parts: int = 1
     use_bias: bool = True
+    transposed: bool = False
+    """Stores outputs by inputs, so that a narrowing layer's gradient transposes its narrow side."""
 
     @nn.compact
     def __call__(self, x: jax.Array) -> jax.Array:
         fan_in, total = x.shape[-1], self.features * self.parts
-        kernel = self.param("kernel", _xavier(fan_in, self.features), (fan_in, total))
-        y = self.spec.product("ti,io->to", x.reshape(-1, fan_in), kernel)
+        shape = (total, fan_in) if self.transposed else (fan_in, total)
+        kernel = self.param("kernel", _xavier(fan_in, self.features), shape)
+        y = self.spec.arithmetic.linear(x.reshape(-1, fan_in), kernel, self.transposed)
         if self.use_bias:
             y += self.param("bias", nn.initializers.zeros, (total,))
         return y.reshape(*x.shape[:-1], total)
@@ -106,7 +97,7 @@ class Embedding(nn.Module):
 
     def logits(self, x_BLD: jax.Array) -> jax.Array:
         """The output layer that is tied to the table."""
-        return self.spec.product("bld,vd->blv", x_BLD, self.table)
+        return self.spec.arithmetic.product("bld,vd->blv", x_BLD, self.table)
 
 
 class Attention(nn.Module):
@@ -147,10 +138,10 @@ class Attention(nn.Module):
             else:
                 key, value = project("key_value", memory_BMD, 2)
 
-        scores_BHLM = spec.product("bhld,bhmd->bhlm", query * query.shape[-1] ** -0.5, key)
-        weights_BHLM = jax.nn.softmax(jnp.where(mask_BLM[:, None], scores_BHLM, _MASKED))
-        weights_BHLM = Dropout(spec.dropout)(weights_BHLM, noise)
-        mixed_BLD = spec.product("bhlm,bhmd->bhld", weights_BHLM, value).swapaxes(1, 2)
+        keep_BHLM = Dropout(spec.dropout).mask((*query.shape[:3], key.shape[2]), noise)
+        triangular = self.causal and not caching
+        mixed_BLD = spec.arithmetic.attend(query, key, value, mask_BLM, keep_BHLM, triangular)
+        mixed_BLD = mixed_BLD.swapaxes(1, 2) * (1 if keep_BHLM is None else 1 / (1 - spec.dropout))
         return Dense(spec, spec.width, use_bias=False, name="out")(mixed_BLD.reshape(x_BLD.shape))
 
     def _extend_cache(self, key: jax.Array, value: jax.Array, length: int) -> list[jax.Array]:
@@ -174,7 +165,7 @@ class FeedForward(nn.Module):
     def __call__(self, x_BLD: jax.Array, noise: jax.Array | None) -> jax.Array:
         hidden = nn.relu(Dense(self.spec, self.spec.ff_width, name="hidden")(x_BLD))
         hidden = Dropout(self.spec.dropout)(hidden, noise)
-        return Dense(self.spec, self.spec.width, name="out")(hidden)
+        return Dense(self.spec, self.spec.width, transposed=True, name="out")(hidden)
 
 
 class Block(nn.Module):

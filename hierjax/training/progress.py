@@ -1,7 +1,10 @@
-"""The progress bar, and the warning that a run will be long."""
+"""The progress bar, where the time goes, and the warning that a run will be long."""
 
+import collections
+import contextlib
 import sys
-from collections.abc import Mapping, Sequence
+import time
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 import tqdm
@@ -9,6 +12,19 @@ from absl import logging
 
 _LONG_SECONDS = 20 * 60
 _FORMAT = "{desc}|{bar}| {n_fmt}/{total_fmt} [{remaining} left, {rate_noinv_fmt}{postfix}]"
+
+
+class Clock:
+    """Adds up the seconds spent on each activity."""
+
+    def __init__(self) -> None:
+        self.seconds: dict[str, float] = collections.defaultdict(float)
+
+    @contextlib.contextmanager
+    def __call__(self, activity: str) -> Iterator[None]:
+        started = time.perf_counter()
+        yield
+        self.seconds[activity] += time.perf_counter() - started
 
 
 def bar(name: str, step: int, steps: int) -> tqdm.tqdm:

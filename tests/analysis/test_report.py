@@ -17,7 +17,7 @@ def make_run(path, last=(0.2, 0.4, 0.9), finished=True):
     for step, values in ((10, (0.0, 0.1, 0.2)), (20, last)):
         folder.append_metrics(Row(step, i, "gen", "first_word", v) for i, v in enumerate(values))
     if finished:
-        folder.finish(20, {})
+        folder.finish(20, {}, {})
     return path
 
 

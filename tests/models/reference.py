@@ -40,7 +40,7 @@ def attend(p, x, heads, causal=False, memory=None):
 
 
 def feed_forward(p, x):
-    return dense(p["out"], np.maximum(dense(p["hidden"], x), 0))
+    return np.maximum(dense(p["hidden"], x), 0) @ p["out"]["kernel"].T + p["out"]["bias"]
 
 
 def layers(params, stack):

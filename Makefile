@@ -1,0 +1,26 @@
+# Each target first sets up .venv. Choose an interpreter with `make PYTHON=python3.12 ...`.
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: quickstart test lint
+
+quickstart: .venv/.base
+	$(BIN)/python -m hierjax.main --config=configs/quickstart.py
+
+test: .venv/.test
+	$(BIN)/python -m pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile
+
+lint: .venv/.lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+.venv/.base: setup.py
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "hierjax needs Python 3.11 or later: run make PYTHON=python3.12")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --editable .
+	@touch $@
+
+.venv/.test .venv/.lint: .venv/.%: .venv/.base
+	$(BIN)/python -m pip install --quiet --editable '.[$*]'
+	@touch $@

@@ -1,0 +1,42 @@
+"""When to evaluate and save, and how many updates to make in one call."""
+
+import dataclasses
+import math
+
+from hierjax.training.trainer import MAX_CHUNK
+
+# Long enough to hide the cost of a call, short enough for the bar and Ctrl-C to answer.
+_CPU_CHUNK_SECONDS = 3.0
+_CPU_MIN_CHUNK = 4
+
+
+@dataclasses.dataclass(frozen=True)
+class Schedule:
+    """In steps. The last step is always saved and evaluated."""
+
+    steps: int
+    eval_every: int
+    checkpoint_every: int
+
+    def evaluates(self, step: int) -> bool:
+        """Whether `step` is evaluated."""
+        return step == self.steps or (step > 0 and step % self.eval_every == 0)
+
+    def saves(self, step: int) -> bool:
+        """Whether `step` is saved."""
+        return step == self.steps or step % self.checkpoint_every == 0
+
+    def chunk(self, step: int, on_cpu: bool, pace: float | None) -> int:
+        """Updates to make from `step`, if one takes `pace` seconds. It never passes an event.
+
+        An accelerator compiles each length anew, so there one length divides both intervals.
+        """
+        if on_cpu and pace:
+            size = max(_CPU_MIN_CHUNK, int(_CPU_CHUNK_SECONDS / pace))
+        elif on_cpu:
+            size = _CPU_MIN_CHUNK
+        else:
+            common = math.gcd(self.eval_every, self.checkpoint_every)
+            size = max(n for n in range(1, MAX_CHUNK + 1) if common % n == 0)
+        waits = (every - step % every for every in (self.eval_every, self.checkpoint_every))
+        return min(size, MAX_CHUNK, self.steps - step, *waits)
