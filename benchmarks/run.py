@@ -26,7 +26,7 @@ _MODES = ("eager", "compile")
 def rivals(platform: str, seeds: int, modes: Sequence[str]) -> Iterator[tuple[str, list[dict]]]:
     """Each way to run PyTorch here, with the jobs of its processes."""
     for mode in modes:
-        job = {"compile": mode == "compile", "core": None, "threads": cores()}
+        job: dict[str, Any] = {"compile": mode == "compile", "core": None, "threads": cores()}
         if platform == "gpu":
             yield f"{mode}, one seed after another", [job | {"device": "cuda"}]
         elif platform == "cpu":

@@ -14,9 +14,11 @@ from hierjax.studies.questions import scoring
 from hierjax.tasks import Scores, SequenceTask
 from hierjax.training.types import Evaluation, Models
 
+_QUICK, _FINAL, _DEV = range(3)
+
 
 class HeldOut:
-    """Every metric comes from one teacher-forced pass. Only stored predictions are decoded."""
+    """Metrics come from one teacher-forced pass. Only the last evaluation decodes."""
 
     headline: Sequence[tuple[str, str]] = scoring.HEADLINE
 
@@ -25,67 +27,97 @@ class HeldOut:
         self._task = task
         self._vocab = corpus.vocab
         self._seeds = parse_seeds(config.seeds)
-        self._examples = Examples.join(list(splits.values()))
-        self._key = scoring.answer_key(self._examples, corpus)
+        self._examples = examples = Examples.join(list(splits.values()))
+        self._key = scoring.AnswerKey(examples, corpus)
         self._items = [_sample(splits, config.eval.size), _sample(splits, config.eval.final_size)]
+
+        # The linear rule's questions are scored as further examples, numbered after the real ones.
+        rivals = {item: self._key.linear_question(item) for item in range(len(examples))}
+        pairs = {item: (examples.pair(item)[0], ids) for item, ids in rivals.items() if ids}
+        self._rival = np.full(len(examples), -1)
+        self._rival[list(pairs)] = len(examples) + np.arange(len(pairs))
+        scored = Examples.join([examples, Examples.from_ids(pairs.values())])
+
         selections = [np.concatenate(list(items.values())) for items in self._items]
-        self._scorer = inference.Scorer(task, self._examples, selections)
+        selections = [np.union1d(items, self._rivals(items)[1]) for items in selections]
+        if config.stop.patience:
+            selections.append(_sample(splits, 0)["dev"])
+        self._selections = selections
+        self._scorer = inference.Scorer(task, scored, selections)
 
         # A forward pass is a third of an update.
         step_tokens = config.train.batch_size * corpus.splits["train"].lengths.sum(axis=1).mean()
-        self._work = [self._examples.lengths[items].sum() / step_tokens / 3 for items in selections]
+        self._work = [scored.lengths[items].sum() / step_tokens / 3 for items in selections]
 
     def work(self, final: bool) -> float:
         """About how many training steps take as long. Decoding doubles the last evaluation."""
-        return float(self._work[final] * (2 if final else 1))
+        return float(self._work[_FINAL] * 2 if final else self._work[_QUICK])
+
+    def validate(self, models: Models) -> tuple[np.ndarray, np.ndarray]:
+        """Each seed's loss, and its share of target tokens right, on the whole of `dev`."""
+        scores = self._scorer(models, _DEV)
+        tokens = (self._examples.lengths[self._selections[_DEV], 1] + 1).sum()
+        return _loss(scores), 1 - scores.errors.sum(axis=1) / tokens
 
     def __call__(self, models: Models, final: bool) -> Evaluation:
         """Metrics for each split and seed and, if `final`, predictions for each item."""
-        everything = self._scorer(models, selection=int(final))
-        metrics = {}
-        by_split = {}
-        start = 0
-        for split, items in self._items[final].items():
-            scores = Scores(*(part[:, start : start + len(items)] for part in everything))
-            start += len(items)
-            by_split[split] = items, scores
-            total_S = np.sum(scores.loss_sum, axis=1, dtype=np.float64)
-            values = {
-                "loss": total_S / np.sum(scores.loss_count, axis=1),
-                "exact_match": np.mean(scores.exact, axis=1),
-                **self._key.shares(items, scores.first_word, scores.first_choice),
-            }
-            metrics.update({(split, metric): value for metric, value in values.items()})
-        if not final:
-            return Evaluation(metrics, {})
+        selection = _FINAL if final else _QUICK
+        everything = self._scorer(models, selection)
+
+        def scores_of(items: np.ndarray) -> Scores[np.ndarray]:
+            places = np.searchsorted(self._selections[selection], items)
+            return Scores(*(part[:, places] for part in everything))
 
         # An exact match is its own output, so only what some seed missed needs decoding.
-        missed = np.concatenate([items[~s.exact.all(axis=0)] for items, s in by_split.values()])
-        outputs = self._decode(models, missed.tolist())
-        records = {name: list(self._records(*both, outputs)) for name, both in by_split.items()}
-        return Evaluation(metrics, records)
+        scored = self._selections[selection]
+        missed = scored[everything.errors.any(axis=0) & (scored < len(self._examples))]
+        decoded = self._decode(models, missed.tolist()) if final else {}
 
-    def _decode(self, models: Models, items: Sequence[int]) -> dict[int, np.ndarray]:
+        evaluation = Evaluation({}, {})
+        for split, items in self._items[selection].items():
+            scores = scores_of(items)
+            values = {
+                "loss": _loss(scores),
+                "exact_match": np.mean(scores.errors == 0, axis=1),
+                **self._key.shares(items, scores.first_word, scores.first_choice),
+            }
+            contested, rivals = self._rivals(items)
+            if len(rivals):
+                margins_SN = scores_of(contested).log_prob - scores_of(rivals).log_prob
+                values["margin"] = margins_SN.mean(axis=1, dtype=np.float64)
+            if final:
+                outputs_NS = [
+                    decoded.get(item) or [self._examples.pair(item)[1]] * len(self._seeds)
+                    for item in items.tolist()
+                ]
+                values |= self._key.movements(items, outputs_NS)
+                evaluation.predictions[split] = list(self._records(items, scores, outputs_NS))
+            evaluation.metrics.update({(split, metric): value for metric, value in values.items()})
+        return evaluation
+
+    def _rivals(self, items: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Those of `items` that have a linear question, and the numbers of these questions."""
+        contested = items[self._rival[items] >= 0]
+        return contested, self._rival[contested]
+
+    def _decode(self, models: Models, items: Sequence[int]) -> dict[int, list[list[int]]]:
         if not items:
             return {}
         sources = [self._examples.pair(item)[0] for item in items]
         limit = inference.output_limit(int(self._examples.lengths[:, 1].max()))
         outputs_SNL = inference.decode(self._task, models, sources, limit)
-        return dict(zip(items, outputs_SNL.swapaxes(0, 1), strict=True))
+        return dict(zip(items, outputs_SNL.swapaxes(0, 1).tolist(), strict=True))
 
     def _records(
-        self, items: np.ndarray, scores: Scores[np.ndarray], outputs: dict[int, np.ndarray]
+        self, items: np.ndarray, scores: Scores[np.ndarray], outputs_NS: Sequence[list[list[int]]]
     ) -> Iterator[dict[str, Any]]:
-        for item, log_probs in zip(items.tolist(), scores.log_prob.T.tolist(), strict=True):
+        for item, outputs, values in zip(items, outputs_NS, scores.log_prob.T, strict=True):
             source, target = map(self._vocab.decode, self._examples.pair(item))
-            texts = [target] * len(self._seeds)
-            if item in outputs:
-                texts = [self._vocab.decode(ids) for ids in outputs[item].tolist()]
-            rounded = [round(value, 5) if math.isfinite(value) else None for value in log_probs]
+            rounded = [round(v, 5) if math.isfinite(v) else None for v in values.tolist()]
             yield {
                 "source": source,
                 "target": target,
-                "output": dict(zip(self._seeds, texts, strict=True)),
+                "output": dict(zip(self._seeds, map(self._vocab.decode, outputs), strict=True)),
                 "log_prob": dict(zip(self._seeds, rounded, strict=True)),
             }
 
@@ -102,6 +134,10 @@ class NothingHeldOut:
     def __call__(self, models: Models, final: bool) -> Evaluation:
         """No metrics; the loop still records the training loss."""
         return Evaluation({}, {})
+
+
+def _loss(scores: Scores[np.ndarray]) -> np.ndarray:
+    return scores.loss_sum.sum(axis=1, dtype=np.float64) / scores.loss_count.sum(axis=1)
 
 
 def _sample(splits: dict[str, Examples], size: int) -> dict[str, np.ndarray]:

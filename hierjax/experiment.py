@@ -12,7 +12,7 @@ from hierjax.data.batching import Shuffler
 from hierjax.data.corpus import Corpus
 from hierjax.runs import RunFolder
 from hierjax.studies.questions import scoring
-from hierjax.training import layout, loop, optimizer
+from hierjax.training import layout, loop, optimizer, stopping
 from hierjax.training.checkpoints import Checkpoints
 from hierjax.training.schedule import Schedule
 from hierjax.training.step import Learner
@@ -83,10 +83,23 @@ class Experiment:
             step = folder.last_checkpoint()
             folder.begin(config, corpus.vocab.words, facts, provenance.launch(step, self.layout))
             with Checkpoints(folder.checkpoints) as checkpoints:
-                trainer = self._trainer(checkpoints, step)
+                trainer, evaluator = self._trainer(checkpoints, step), self.evaluator()
+                stopper = self._stopper(trainer, evaluator, checkpoints)
                 every = config.eval.every, config.checkpoint.every
-                schedule = Schedule(config.train.steps, *every)
-                loop.run(trainer, self.evaluator(), schedule, folder, checkpoints, profile)
+                schedule = Schedule(config.train.steps, *every, config.stop.every if stopper else 0)
+                loop.run(trainer, evaluator, schedule, folder, checkpoints, stopper, profile)
+
+    def _stopper(
+        self, trainer: Trainer, evaluator: Evaluator, checkpoints: Checkpoints
+    ) -> stopping.Stopper | None:
+        stop = self.config.stop
+        if not stop.patience:
+            return None
+        assert isinstance(evaluator, evaluation.HeldOut)  # The config has been checked for `dev`.
+        rule = stopping.Rule(stop.patience, stop.criterion != "loss", evaluator.validate)
+        shapes = self.learner.state_shapes.params
+        saved = checkpoints.restore_best(trainer.step, shapes) if trainer.step else None
+        return stopping.Stopper(rule, trainer, saved)
 
     def _trainer(self, checkpoints: Checkpoints, step: int) -> Trainer:
         saved_S = None

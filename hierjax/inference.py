@@ -25,14 +25,17 @@ def _block_tokens() -> int:
     return 1_024 if jax.default_backend() == "cpu" else 8_192
 
 
-def restore(task: SequenceTask, folder: Path, step: int, seeds: int) -> Models:
-    """The saved parameters, laid out for this machine, whatever machine trained them."""
+def restore(task: SequenceTask, folder: Path, step: int, seeds: int, best: bool) -> Models:
+    """The latest or the `best` parameters, laid out for this machine, whatever trained them."""
     token = jax.numpy.ones((1, 1), np.int32)
     rows = packing.Rows(token, token, token)
     batch = packing.Batch(rows, rows if task.encoder else None, token, token, token[0])
     shapes = jax.eval_shape(task.init, jax.random.key(0), batch)
     with Checkpoints(folder, read_only=True) as checkpoints:
-        params_S = checkpoints.restore_params(step, shapes)
+        if best:
+            params_S = checkpoints.restore_best(step, shapes).params
+        else:
+            params_S = checkpoints.restore_params(step, shapes)
     size = size_in_bytes(shapes)
     axis = SeedAxis(seeds, layout.choose(seeds, defaults().layout, lambda: (size, size)))
     return Ensemble(axis, [axis.rest(group) for group in axis.split(params_S)])

@@ -26,7 +26,7 @@ def make_folder(folder: Path, remedy: str) -> None:
 
 def write_atomically(path: Path, content: str | bytes) -> None:
     """Replaces the file's content all at once."""
-    partial = path.with_name(f".{path.name}.partial")
+    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
     with partial.open("wb") as file:
         file.write(content.encode() if isinstance(content, str) else content)
         file.flush()

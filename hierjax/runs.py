@@ -69,6 +69,10 @@ class RunFolder:
         marker = self.path / "done.json"
         return _read_json(marker)["step"] if marker.is_file() else None
 
+    def has_finished(self, config: ConfigDict) -> bool:
+        """Whether the run has ended, at the steps that `config` asks for or by stopping early."""
+        return self.finished_at() is not None and self.config().train.steps == config.train.steps
+
     def metrics(self) -> list[Row]:
         """Every row. A last line that is still being written is left out."""
         content = self._metrics.read_bytes() if self._metrics.is_file() else b""

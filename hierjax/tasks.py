@@ -28,8 +28,8 @@ class Scores(NamedTuple, Generic[Array]):
     loss_count: Array
     log_prob: Array
     """Of the target's words and the end token, given the source."""
-    exact: Array
-    """Whether the likeliest token is right all through the target: greedy decoding's verdict."""
+    errors: Array
+    """Target tokens that are not the likeliest. With none, greedy decoding gives the target."""
     first_word: Array
     first_choice: Array
     """The likeliest first word among the task's `choices`."""
@@ -69,7 +69,7 @@ class SequenceTask:
             loss_sum=per_example(losses_BL),
             loss_count=member_BLK.sum(axis=1),
             log_prob=-per_example(jnp.where(target_BL, losses_BL, 0)),
-            exact=per_example(target_BL & (logits_BLV.argmax(axis=-1) != batch.labels)) == 0,
+            errors=per_example(target_BL & (logits_BLV.argmax(axis=-1) != batch.labels)),
             first_word=first_BKV.argmax(axis=-1),
             first_choice=jnp.where(allowed_V, first_BKV, -jnp.inf).argmax(axis=-1),
         )

@@ -82,7 +82,7 @@ class Run:
 
     @functools.cached_property
     def _models(self) -> tuple[SequenceTask, Models]:
-        """The task, and every seed's parameters at the latest checkpoint."""
+        """The task, and every seed's latest saved parameters; or with early stopping, its best."""
         step = self._folder.last_checkpoint()
         if not step:
             raise InputError(f"{self.path} has no checkpoint yet. Let it train for longer.")
@@ -91,4 +91,5 @@ class Run:
 
         start_jax()
         task = tasks.build(self.config, len(self.vocab))
-        return task, inference.restore(task, self._folder.checkpoints, step, len(self.seeds))
+        best = self.config.stop.patience > 0
+        return task, inference.restore(task, self._folder.checkpoints, step, len(self.seeds), best)

@@ -17,7 +17,7 @@ MAY_IMPORT = {
     "studies": {"grammar", "data"},
     "models": {"data"},
     "training": {"runs"},
-    "analysis": {"runs", "config"},
+    "analysis": {"runs", "config", "studies"},
 }
 
 

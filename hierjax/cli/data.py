@@ -6,12 +6,12 @@ from pathlib import Path
 from hierjax import paths
 from hierjax.data import files
 from hierjax.errors import InputError
-from hierjax.studies.questions import examples
+from hierjax.studies.questions import conditions, examples
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     """Declares the command's arguments."""
-    parser.add_argument("name", metavar="NAME", help=" or ".join(examples.DATASETS))
+    parser.add_argument("name", metavar="NAME", help=", ".join(conditions.DATASETS))
     parser.add_argument("--out", required=True, type=Path, metavar="DIR", help="where to write")
     parser.add_argument(
         "--train-size",

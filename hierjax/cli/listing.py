@@ -2,7 +2,7 @@
 
 import argparse
 
-from hierjax.studies.questions.examples import DATASETS
+from hierjax.studies.questions.conditions import DATASETS
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

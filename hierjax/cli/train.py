@@ -20,6 +20,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--profile", action="store_true", help="write a JAX trace of some updates to RUN/profile"
     )
+    parser.add_argument(
+        "--points", metavar="A,B", help="train only these points of a sweep (default: all)"
+    )
     parser.epilog = "Override any key with --config.KEY=VALUE, as in --config.seeds=0-3."
 
 
@@ -29,7 +32,8 @@ def run(options: argparse.Namespace) -> None:
 
     plan = config.load(options.config, read_overrides(options.overrides))
     workdir = (options.workdir or Path("runs") / plan.name).expanduser()
-    sweep.train(plan, workdir, options.profile)
+    only = None if options.points is None else options.points.replace(" ", "").split(",")
+    sweep.train(plan, workdir, options.profile, only)
     report.show([workdir], workdir / "report")
 
 

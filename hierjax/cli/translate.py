@@ -1,16 +1,22 @@
-"""Gives the question or the meaning of each sentence, by the grammar."""
+"""Gives the question, meaning or parse of each sentence, by the grammar."""
 
 import argparse
 import re
 
 from hierjax.cli import sentences
 from hierjax.grammar.parser import parse
-from hierjax.studies.questions import examples, syntax
+from hierjax.studies.questions import conditions, syntax
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     """Declares the command's arguments."""
-    parser.add_argument("--to", required=True, choices=examples.TRANSLATIONS)
+    parser.add_argument(
+        "--to",
+        required=True,
+        choices=conditions.TRANSLATIONS,
+        metavar="TARGET",
+        help="one of %(choices)s",
+    )
     parser.add_argument(
         "words",
         nargs="*",
@@ -21,8 +27,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> None:
     """Carries out the command."""
-    grammar = syntax.grammar(syntax.VOCABULARY_WITH_MCCOY)
-    translation = examples.TRANSLATIONS[options.to]
+    grammar = syntax.grammar(syntax.EVERY_WORD)
+    translation = conditions.TRANSLATIONS[options.to]
 
     def translate(words: list[str]) -> str:
         # People write capitals, close up the full stop or leave it out, and keep the task marker.

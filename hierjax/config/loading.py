@@ -13,7 +13,7 @@ from typing import Any
 from ml_collections import ConfigDict
 
 from hierjax.config.presets import PRESETS
-from hierjax.config.settings import build, flatten, validate
+from hierjax.config.settings import build, defaults, flatten, validate
 from hierjax.errors import InputError, did_you_mean
 
 _PACKAGE = Path(__file__).parent.parent
@@ -27,6 +27,8 @@ class Plan:
 
     name: str
     points: dict[str, ConfigDict]
+    shares_points: bool = False
+    """Whether a point that a sweep in a neighbouring folder has finished is copied from there."""
 
     @property
     def is_sweep(self) -> bool:
@@ -43,17 +45,21 @@ def bundled() -> dict[str, str]:
 
 
 def load(spec: str, overrides: Mapping[str, Any] | None = None) -> Plan:
-    """Reads a config. Later wins: the file, the preset, the sweep point, `overrides`."""
+    """Reads a config. Later wins: the file, the preset, the sweep point, `overrides`.
+
+    A point that is a whole `ConfigDict` stands in for the file's config, so a preset scales it.
+    """
     overrides = overrides or {}
     path, preset = _find(spec)
     name = f"{path.stem}_{preset}" if preset else path.stem
-    base, sweep, preset = _execute(path, preset)
+    common, sweep, preset, shares_points = _execute(path, preset)
     if preset and preset not in PRESETS:
         raise InputError(f"unknown preset {preset!r}. Use :{' or :'.join(PRESETS)}, or none.")
 
     points = {}
-    for point, changes in sweep.items():
-        if clash := overrides.keys() & dict(flatten(changes)).keys():
+    for point, given in sweep.items():
+        base, changes = (given, {}) if isinstance(given, ConfigDict) else (common, given)
+        if clash := overrides.keys() & (dict(flatten(changes)).keys() | _axes(sweep)):
             raise InputError(
                 f"the points of the sweep {path.stem} set {min(clash)} themselves. "
                 "Drop that override, or use a config that is not a sweep."
@@ -63,7 +69,13 @@ def load(spec: str, overrides: Mapping[str, Any] | None = None) -> Plan:
             config = build(PRESETS[preset](config), changes, overrides)
         validate(config)
         points[point] = config
-    return Plan(name, points)
+    return Plan(name, points, shares_points)
+
+
+def _axes(sweep: Mapping[str, Any]) -> set[str]:
+    """Where points are whole configs: the data or model, if that is what tells them apart."""
+    whole = [point for point in sweep.values() if isinstance(point, ConfigDict)]
+    return {key for key in ("data.name", "model.name") if len({build(c)[key] for c in whole}) > 1}
 
 
 def _find(spec: str) -> tuple[Path, str]:
@@ -82,13 +94,13 @@ def _find(spec: str) -> tuple[Path, str]:
     )
 
 
-def _execute(path: Path, preset: str) -> tuple[ConfigDict, dict[str, Mapping[str, Any]], str]:
-    """A file's config and sweep, and the preset if the file does not see to it itself."""
+def _execute(path: Path, preset: str) -> tuple[ConfigDict, dict[str, Any], str, bool]:
+    """A file's config and sweep, the preset unless the file sees to it, and `SHARES_POINTS`."""
     try:
         module = runpy.run_path(str(path))
-        if "get_config" not in module:
+        if not module.keys() & {"get_config", "get_sweep"}:
             raise InputError("define get_config(), as the bundled configs do.")
-        get_config = module["get_config"]
+        get_config = module.get("get_config", defaults)
         if preset and inspect.signature(get_config).parameters:
             config, preset = get_config(preset), ""
         else:
@@ -96,10 +108,10 @@ def _execute(path: Path, preset: str) -> tuple[ConfigDict, dict[str, Mapping[str
         if not isinstance(config, (ConfigDict, Mapping)):
             raise InputError("get_config() must return the config.")
         if "get_sweep" not in module:
-            return build(config), {"": {}}, preset
+            return build(config), {"": {}}, preset, False
         sweep = module["get_sweep"]()
         _check_sweep(sweep)
-        return build(config), sweep, preset
+        return build(config), sweep, preset, bool(module.get("SHARES_POINTS"))
     except Exception as error:  # Whatever the user's own code raises is bad input.
         frames = traceback.extract_tb(error.__traceback__)
         lines = [f", line {frame.lineno}" for frame in frames if frame.filename == str(path)]

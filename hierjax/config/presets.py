@@ -26,6 +26,11 @@ def small(config: ConfigDict) -> ConfigDict:
         "eval.size": 100,
         "checkpoint.every": 1_000,
     }
+    if config.stop.patience:
+        overrides["stop.every"] = 100
+    if config.data.name != "files":
+        sizes = {"train": 30_000, "test": 2_000, "gen": 2_000, "gen_two_rc": 600}
+        overrides |= {f"data.{split}_size": size for split, size in sizes.items()}
     return build(config, overrides)
 
 

@@ -56,8 +56,11 @@ SETTINGS = {
     "train.epsilon": Setting(1e-7, low=1e-30),
     "train.weight_decay": Setting(0.0),
     "train.clip_norm": Setting(10.0, low=1e-30),
+    "stop.patience": Setting(0),
+    "stop.every": Setting(500, low=1),
+    "stop.criterion": Setting("loss_and_accuracy", choices=("loss_and_accuracy", "loss")),
     "eval.every": Setting(3_000, low=1, free=True),
-    "eval.size": Setting(500, low=1, free=True),
+    "eval.size": Setting(400, low=1, free=True),
     "eval.final_size": Setting(0, free=True),
     "checkpoint.every": Setting(30_000, low=1, free=True),
     "layout.devices": Setting(0, free=True),
@@ -163,6 +166,8 @@ def validate(config: ConfigDict) -> None:
             )
     if config.data.name == "files" and not config.data.files.train:
         raise InputError("data.name=files needs a training file. Set data.files.train.")
+    if config.data.name == "files" and config.stop.patience and not config.data.files.dev:
+        raise InputError("stop.patience needs a dev split. Set data.files.dev, or a patience of 0.")
     if config.data.name != "files" and any(config.data.files.values()):
         raise InputError(
             f"data.files is set, but data.name={config.data.name} reads no files. "

@@ -25,9 +25,15 @@ class Examples:
     @classmethod
     def encode(cls, pairs: Iterable[Pair], vocab: Vocab) -> Examples:
         """Turns text into ids."""
+        return cls.from_ids(
+            (vocab.encode(source), vocab.encode(target)) for source, target in pairs
+        )
+
+    @classmethod
+    def from_ids(cls, pairs: Iterable[tuple[list[int], list[int]]]) -> Examples:
+        """Lays sources and targets end to end."""
         tokens, lengths = [], []
-        for pair in pairs:
-            source, target = vocab.encode(pair.source), vocab.encode(pair.target)
+        for source, target in pairs:
             tokens += [START, *source, *target, END]
             lengths.append((len(source), len(target)))
         return cls(np.array(tokens, np.int32), np.array(lengths, np.int32).reshape(-1, 2))

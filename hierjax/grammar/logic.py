@@ -1,4 +1,4 @@
-"""The simply typed lambda calculus, with negation, conjunction and description.
+"""The simply typed lambda calculus, with negation, conjunction, description and existence.
 
 Terms are checked as they are built, so an ill-typed term cannot exist, and every term has a
 normal form. `normalize` finds it by evaluation: it runs a term as a Python closure and reads the
@@ -7,7 +7,6 @@ result back with fresh variables, so that substitution can never capture.
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias
 
@@ -26,6 +25,7 @@ class Function(NamedTuple):
 
 Type: TypeAlias = "str | Function"
 ENTITY = "e"
+EVENT = "v"
 TRUTH = "t"
 
 
@@ -109,6 +109,21 @@ class Iota(Term):
 
 
 @dataclass(slots=True)
+class Exists(Term):
+    """`∃ variable : body`."""
+
+    variable: Variable
+    body: Term
+    type: Type = field(init=False, default=TRUTH)
+
+    def __post_init__(self) -> None:
+        _require(self.body.type, TRUTH, "the body of ∃")
+
+
+Binder: TypeAlias = Lambda | Iota | Exists
+
+
+@dataclass(slots=True)
 class Not(Term):
     """`¬ body`."""
 
@@ -164,16 +179,16 @@ def _evaluate(term: Term, scope: _Scope) -> _Value:
     if isinstance(term, And):
         left, right = _evaluate(term.left, scope), _evaluate(term.right, scope)
         return And(_read_back(left), _read_back(right))
-    if isinstance(term, Iota):
-        return _rebind(Iota, term, scope)
+    if isinstance(term, (Iota, Exists)):
+        return _rebind(term, scope)
     assert isinstance(term, Not)
     return Not(_read_back(_evaluate(term.body, scope)))
 
 
 def _read_back(value: _Value) -> Term:
-    return _rebind(Lambda, value.term, value.scope) if isinstance(value, _Closure) else value
+    return _rebind(value.term, value.scope) if isinstance(value, _Closure) else value
 
 
-def _rebind(binder: Callable[[Variable, Term], Term], term: Lambda | Iota, scope: _Scope) -> Term:
+def _rebind(term: Binder, scope: _Scope) -> Term:
     fresh = Variable(term.variable.name, term.variable.type)
-    return binder(fresh, _read_back(_evaluate(term.body, {**scope, term.variable: fresh})))
+    return type(term)(fresh, _read_back(_evaluate(term.body, {**scope, term.variable: fresh})))

@@ -3,15 +3,30 @@
 import itertools
 from collections.abc import Iterator
 
-from hierjax.grammar.logic import And, Apply, Constant, Iota, Lambda, Not, Term, Variable
+from hierjax.grammar.logic import (
+    EVENT,
+    And,
+    Apply,
+    Binder,
+    Constant,
+    Exists,
+    Iota,
+    Lambda,
+    Not,
+    Term,
+    Variable,
+)
+
+_BINDERS = {Lambda: ("λ", "."), Iota: ("ι", "."), Exists: ("∃", ":")}
 
 
 def tokens(term: Term) -> list[str]:
     """The tokens of `term`.
 
-    Binders are named x, y, z, w, x', y' ... from left to right; a free variable keeps its name.
-    Conjunctions are flat, `P(a)(b)` is `P ( a , b )`, and a binder reaches to the end of its
-    argument. Other brackets appear only where the term could not be read without them.
+    Binders are named x, y, z, w, x', y' ... from left to right, and those of events e, e', e'' ...
+    A free variable keeps its name. Conjunctions are flat, `P(a)(b)` is `P ( a , b )`, and a binder
+    reaches to the end of its argument. Other brackets appear only where the term could not be read
+    without them.
     """
     writer = _Writer(reserved=frozenset())
     writer.write(term)
@@ -21,8 +36,8 @@ def tokens(term: Term) -> list[str]:
     return writer.tokens
 
 
-def _binder_names(reserved: frozenset[str]) -> Iterator[str]:
-    names = (letter + "'" * primes for primes in itertools.count() for letter in "xyzw")
+def _binder_names(letters: str, reserved: frozenset[str]) -> Iterator[str]:
+    names = (letter + "'" * primes for primes in itertools.count() for letter in letters)
     return (name for name in names if name not in reserved)
 
 
@@ -32,7 +47,8 @@ class _Writer:
         self.free: set[str] = set()
         self.used: set[str] = set()
         self._bound: dict[Variable, str] = {}
-        self._names = _binder_names(reserved)
+        self._names = _binder_names("xyzw", reserved)
+        self._event_names = _binder_names("e", reserved)
 
     def write(self, term: Term) -> None:
         if isinstance(term, Apply):
@@ -48,9 +64,9 @@ class _Writer:
             self.write(term.right)
         elif isinstance(term, Not):
             self.tokens.append("¬")
-            self._operand(term.body, bracket=isinstance(term.body, And))
+            self._operand(term.body, bracket=isinstance(term.body, (And, Exists)))
         else:
-            assert isinstance(term, (Lambda, Iota))
+            assert isinstance(term, Binder)
             self._binder(term)
 
     def _application(self, term: Term) -> None:
@@ -58,16 +74,18 @@ class _Writer:
         while isinstance(term, Apply):
             arguments.append(term.argument)
             term = term.function
-        self._operand(term, bracket=isinstance(term, (Lambda, Iota)))
+        self._operand(term, bracket=isinstance(term, Binder))
         for index, argument in enumerate(reversed(arguments)):
             self.tokens.append("," if index else "(")
             self.write(argument)
         self.tokens.append(")")
 
-    def _binder(self, term: Lambda | Iota) -> None:
-        name, outer = next(self._names), self._bound
+    def _binder(self, term: Binder) -> None:
+        names = self._event_names if term.variable.type == EVENT else self._names
+        name, outer = next(names), self._bound
+        symbol, separator = _BINDERS[type(term)]
         self.used.add(name)
-        self.tokens += ["λ" if isinstance(term, Lambda) else "ι", name, "."]
+        self.tokens += [symbol, name, separator]
         self._bound = {**outer, term.variable: name}
         self.write(term.body)
         self._bound = outer

@@ -8,6 +8,7 @@ import jax
 import numpy as np
 import orbax.checkpoint as ocp
 
+from hierjax.training.stopping import Best
 from hierjax.training.types import Params, PyTree, TrainState
 
 _KEPT = 2
@@ -37,9 +38,10 @@ class Checkpoints:
     ) -> None:
         self._manager.close()
 
-    def save(self, step: int, state_S: TrainState) -> None:
+    def save(self, step: int, state_S: TrainState, best_S: Best | None = None) -> None:
         """Starts saving host arrays."""
-        self._manager.save(step, args=ocp.args.PyTreeSave(state_S._asdict()), force=True)
+        content = state_S._asdict() | ({"best": best_S._asdict()} if best_S else {})
+        self._manager.save(step, args=ocp.args.PyTreeSave(content), force=True)
 
     def wait(self) -> None:
         """Returns once every save is whole on disk."""
@@ -49,8 +51,13 @@ class Checkpoints:
         """The state as host arrays. `shapes` gives the structure."""
         return TrainState(**self._restore(step, shapes._asdict()))
 
+    def restore_best(self, step: int, shapes: Params) -> Best:
+        """The record of early stopping. `shapes` gives the structure of the parameters."""
+        record = dict.fromkeys(Best._fields, jax.ShapeDtypeStruct((), float)) | {"params": shapes}
+        return Best(**self._restore(step, {"best": record})["best"])
+
     def restore_params(self, step: int, shapes: Params) -> Params:
-        """The parameters alone, as host arrays."""
+        """The latest parameters alone, as host arrays."""
         return self._restore(step, {"params": shapes})["params"]
 
     def _restore(self, step: int, shapes: PyTree) -> PyTree:

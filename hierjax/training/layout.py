@@ -33,6 +33,15 @@ class Layout:
         """Whether the devices are CPU cores."""
         return self.devices[0].platform == "cpu"
 
+    def shrunk(self, seeds: int) -> "Layout":
+        """The layout for the last few seeds. It goes by halves, as each new one is compiled."""
+        devices, per_device = len(self.devices), self.per_device
+        while per_device > 1 and seeds <= devices * _parts(per_device, 2):
+            per_device = _parts(per_device, 2)
+        while devices > 1 and seeds <= _parts(devices, 2) * per_device:
+            devices = _parts(devices, 2)
+        return dataclasses.replace(self, devices=self.devices[:devices], per_device=per_device)
+
     def describe(self, seeds: int) -> str:
         """For the log."""
         kind = "CPU core" if self.on_cpu else self.devices[0].device_kind

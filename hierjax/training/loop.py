@@ -1,16 +1,19 @@
 """The loop: train a chunk, save, evaluate, record."""
 
 import contextlib
+import itertools
 import time
 from pathlib import Path
 
 import jax
+import numpy as np
 from absl import logging
 
 from hierjax.runs import Row, RunFolder
 from hierjax.training import events, progress
 from hierjax.training.checkpoints import Checkpoints
 from hierjax.training.schedule import Schedule
+from hierjax.training.stopping import Stopper
 from hierjax.training.trainer import Trainer
 from hierjax.training.types import Evaluation, Evaluator
 
@@ -21,9 +24,10 @@ def run(
     schedule: Schedule,
     folder: RunFolder,
     checkpoints: Checkpoints,
+    stopper: Stopper | None = None,
     profile: bool = False,
 ) -> None:
-    """Trains from `trainer.step` to the end.
+    """Trains from `trainer.step` to the end, or until every seed has stopped.
 
     A step is saved before it is evaluated, and a resumed run evaluates that step again. So the
     metrics are those of an unbroken run wherever the break came, even if it ended a shorter run.
@@ -34,10 +38,10 @@ def run(
     chunks, pace = 0, None
     with progress.bar(folder.path.name, trainer.step, schedule.steps) as bar:
         while True:
-            final = trainer.step == schedule.steps
-            if schedule.evaluates(trainer.step):
+            final = trainer.step == schedule.steps or not trainer.running.any()
+            if final or schedule.evaluates(trainer.step):
                 with clock("last_evaluation" if final else "evaluation"):
-                    evaluation = _evaluate(trainer, evaluator, final, folder)
+                    evaluation = _evaluate(trainer, evaluator, stopper, final, folder)
                 progress.show_scores(bar, evaluation.metrics, evaluator.headline)
                 if final:
                     break
@@ -58,28 +62,43 @@ def run(
             if on_cpu and pace and chunks == 2:
                 work = 1 + evaluator.work(final=False) / schedule.eval_every
                 left = pace * work * (schedule.steps - trainer.step)
-                progress.warn_if_long(bar, left, pace * evaluator.work(final=True))
+                progress.warn_if_long(bar, left, pace * evaluator.work(final=True), bool(stopper))
 
-            if schedule.saves(trainer.step):
+            if stopper and schedule.checks(trainer.step):
+                with clock("evaluation"):
+                    stopper.check()
+            if schedule.saves(trainer.step) or not trainer.running.any():
                 with clock("saving"):
-                    checkpoints.save(trainer.step, trainer.state())
+                    best_S = stopper.best() if stopper else None
+                    checkpoints.save(trainer.step, trainer.state(), best_S)
     with clock("saving"):
         checkpoints.wait()
     folder.finish(trainer.step, evaluation.predictions, clock.seconds)
 
 
-def _trace(path: Path) -> contextlib.AbstractContextManager[None]:
+def _trace(path: Path) -> contextlib.AbstractContextManager[object]:
     logging.info("Writing a trace to %s.", path)
     return jax.profiler.trace(path, create_perfetto_trace=True)
 
 
-def _evaluate(trainer: Trainer, evaluator: Evaluator, final: bool, folder: RunFolder) -> Evaluation:
-    loss_S = trainer.take_mean_loss()
-    evaluation = evaluator(trainer.models(), final)
-    metrics = {("train", "loss"): loss_S, **evaluation.metrics}
+def _evaluate(
+    trainer: Trainer, evaluator: Evaluator, stopper: Stopper | None, final: bool, folder: RunFolder
+) -> Evaluation:
+    """Scores the running seeds; or at the end all, with their best weights if they stop early."""
+    scored_S = trainer.running | final
+    metrics = {("train", "loss"): trainer.take_mean_loss()[scored_S]}
+    models = trainer.models()
+    if stopper and final:
+        best = stopper.best()
+        last_S = np.asarray(trainer.state().step)
+        metrics["train", "last_step"] = last_S
+        metrics["train", "best_step"] = np.where(best.step > 0, best.step, last_S)
+        models = trainer.models_of(best.params)
+    evaluation = evaluator(models, final)
+    metrics |= evaluation.metrics
     rows = [
         Row(trainer.step, seed, split, metric, float(values_S[index]))
-        for index, seed in enumerate(trainer.seeds)
+        for index, seed in enumerate(itertools.compress(trainer.seeds, scored_S))
         for (split, metric), values_S in metrics.items()
     ]
     folder.append_metrics(rows)

@@ -51,7 +51,9 @@ def show_scores(
     progress.set_postfix_str(", ".join(shown), refresh=False)
 
 
-def warn_if_long(progress: tqdm.tqdm, training: float, last_evaluation: float) -> None:
+def warn_if_long(
+    progress: tqdm.tqdm, training: float, last_evaluation: float, may_stop: bool
+) -> None:
     """Says how long a CPU run will take, given its parts in seconds, if that is long."""
     if training + last_evaluation < _LONG_SECONDS:
         return
@@ -60,6 +62,7 @@ def warn_if_long(progress: tqdm.tqdm, training: float, last_evaluation: float) -
         remedy = f"Most of that is the last evaluation, which eval.final_size shortens. {remedy}"
     with progress.external_write_mode(sys.stderr):
         duration = _duration(training + last_evaluation)
+        duration += ", less what early stopping saves" if may_stop else ""
         logging.warning("On this CPU the run will take about %s. %s", duration, remedy)
 
 

@@ -17,6 +17,8 @@ class Schedule:
     steps: int
     eval_every: int
     checkpoint_every: int
+    check_every: int = 0
+    """Steps between the checks of early stopping, or 0 without it."""
 
     def evaluates(self, step: int) -> bool:
         """Whether `step` is evaluated."""
@@ -26,17 +28,22 @@ class Schedule:
         """Whether `step` is saved."""
         return step == self.steps or step % self.checkpoint_every == 0
 
+    def checks(self, step: int) -> bool:
+        """Whether early stopping looks at `step`."""
+        return bool(self.check_every) and step % self.check_every == 0
+
     def chunk(self, step: int, on_cpu: bool, pace: float | None) -> int:
         """Updates to make from `step`, if one takes `pace` seconds. It never passes an event.
 
-        An accelerator compiles each length anew, so there one length divides both intervals.
+        An accelerator compiles each length anew, so there one length divides every interval.
         """
+        intervals = [n for n in (self.eval_every, self.checkpoint_every, self.check_every) if n]
         if on_cpu and pace:
             size = max(_CPU_MIN_CHUNK, int(_CPU_CHUNK_SECONDS / pace))
         elif on_cpu:
             size = _CPU_MIN_CHUNK
         else:
-            common = math.gcd(self.eval_every, self.checkpoint_every)
+            common = math.gcd(*intervals)
             size = max(n for n in range(1, MAX_CHUNK + 1) if common % n == 0)
-        waits = (every - step % every for every in (self.eval_every, self.checkpoint_every))
+        waits = (every - step % every for every in intervals)
         return min(size, MAX_CHUNK, self.steps - step, *waits)

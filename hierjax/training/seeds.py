@@ -5,6 +5,7 @@ copies of its last seed, which `join` drops. Seeds never exchange anything, so a
 has no collectives and does not depend on how many groups there are.
 """
 
+import copy
 import functools
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -27,6 +28,12 @@ class SeedAxis:
         self.layout = layout
         self._mesh = Mesh(np.array(layout.devices), ("seed",))
         self._programs: dict[Callable[..., PyTree], Callable[..., PyTree]] = {}
+
+    def with_count(self, count: int) -> "SeedAxis":
+        """The same layout and compiled programs, for another number of seeds."""
+        axis = copy.copy(self)
+        axis.count = count
+        return axis
 
     def lift(self, function: Callable[..., PyTree], per_seed: int) -> Callable[..., PyTree]:
         """`function` for a group. Its first `per_seed` arguments have a seed axis."""

@@ -1,7 +1,8 @@
 """The state of all seeds, and the compiled chunk of updates that moves it on."""
 
 import functools
-from collections.abc import Sequence
+import itertools
+from collections.abc import Callable, Sequence
 
 import jax
 import numpy as np
@@ -9,7 +10,7 @@ import numpy as np
 from hierjax.training.layout import Layout
 from hierjax.training.seeds import Ensemble, SeedAxis
 from hierjax.training.step import Learner
-from hierjax.training.types import PyTree, TrainState
+from hierjax.training.types import Params, PyTree, TrainState
 
 MAX_CHUNK = 250
 
@@ -26,22 +27,29 @@ class Trainer:
     ) -> None:
         self.seeds = list(seeds)
         self.layout = layout
-        self._order = learner.dataset.order
-        self._axis = axis = SeedAxis(len(seeds), layout)
-        self._arrays = axis.share(learner.dataset.arrays)
-        self._chunk = compile_chunk(learner, axis)
+        self.running = np.ones(len(seeds), bool)
+        self.step = 0 if saved_S is None else int(saved_S.step.max())
+        self._learner = learner
+        self._stopped_S: TrainState | None = None  # Its rows for running seeds are out of date.
+        self._whole_axis = axis = SeedAxis(len(seeds), layout)
+        self._use(axis)
         if saved_S is None:
             numbers = axis.split(np.array(seeds, np.int32))
             groups = (axis.program(learner.init)(axis.place(group)) for group in numbers)
         else:
             groups = (group for group in axis.split(saved_S))
         self._groups: list[TrainState] = [axis.rest(group) for group in groups]
-        self.step = 0 if saved_S is None else int(saved_S.step[0])
+
+    def _use(self, axis: SeedAxis) -> None:
+        self._axis = axis
+        self._arrays = axis.share(self._learner.dataset.arrays)
+        self._chunk = compile_chunk(self._learner, axis)
 
     def advance(self, count: int) -> None:
-        """Makes `count` updates of every seed, at most `MAX_CHUNK`, and waits for them."""
-        axis = self._axis
-        indices_S = np.stack([self._order(s, self.step, self.step + count) for s in self.seeds])
+        """Makes `count` updates of each running seed, at most `MAX_CHUNK`, and waits for them."""
+        axis, order = self._axis, self._learner.dataset.order
+        seeds = itertools.compress(self.seeds, self.running)
+        indices_S = np.stack([order(seed, self.step, self.step + count) for seed in seeds])
         padding = [(0, 0), (0, MAX_CHUNK - count)] + [(0, 0)] * (indices_S.ndim - 2)
         for number, indices in enumerate(axis.split(np.pad(indices_S, padding))):
             state = axis.place(self._groups[number])
@@ -50,23 +58,55 @@ class Trainer:
         jax.block_until_ready(self._groups)
         self.step += count
 
+    def keep(self, wanted_S: np.ndarray) -> None:
+        """Stops the other seeds for good. They move to the host, and the rest close ranks."""
+        running_S = self.running & wanted_S
+        if (running_S == self.running).all():
+            return
+        self._stopped_S = self.state()
+        self.running, self._groups = running_S, []
+        if count := int(running_S.sum()):
+            layout = self.layout.shrunk(count)
+            if layout == self._axis.layout:
+                self._axis = self._axis.with_count(count)
+            else:
+                self._use(SeedAxis(count, layout))
+            rows = jax.tree.map(lambda x: x[running_S], self._stopped_S)
+            self._groups = [self._axis.rest(group) for group in self._axis.split(rows)]
+
     def take_mean_loss(self) -> np.ndarray:
-        """Each seed's mean training loss since the last call."""
-        total_S, count_S = self._axis.join([(g.loss_sum, g.loss_count) for g in self._groups])
-        zeros = self._axis.split((np.zeros_like(total_S), np.zeros_like(count_S)))
-        self._groups = [
-            group._replace(loss_sum=total, loss_count=count)
-            for group, (total, count) in zip(self._groups, zeros, strict=True)
-        ]
+        """Each seed's mean training loss since the last call or, once stopped, up to its stop."""
+        totals = [(group.loss_sum, group.loss_count) for group in self._groups]
+        total_S, count_S = self._with_stopped(totals, lambda s: (s.loss_sum, s.loss_count))
+        for number, both in enumerate(totals):
+            total, count = jax.tree.map(lambda x: np.zeros(x.shape, x.dtype), both)
+            self._groups[number] = self._groups[number]._replace(loss_sum=total, loss_count=count)
         return total_S / count_S
 
     def models(self) -> Ensemble:
-        """The present parameters. They are valid until the next `advance`, which donates them."""
+        """The running seeds' parameters. The next `advance` donates them."""
         return Ensemble(self._axis, [group.params for group in self._groups])
+
+    def models_of(self, params_S: Params) -> Ensemble:
+        """Other parameters for all the seeds, such as their best."""
+        return Ensemble(self._whole_axis, self._whole_axis.split(params_S))
 
     def state(self) -> TrainState:
         """A copy of the state on the host, with a row for each seed."""
-        return self._axis.join(self._groups)
+        return self._with_stopped(self._groups, lambda state: state)
+
+    def _with_stopped(
+        self, groups: Sequence[PyTree], part: Callable[[TrainState], PyTree]
+    ) -> PyTree:
+        """The rows of `groups`, among those of the same `part` of the stopped seeds' state."""
+        if self._stopped_S is None:
+            return self._axis.join(groups)
+        whole_S = jax.tree.map(np.copy, part(self._stopped_S))
+        if groups:
+            joined = jax.tree.leaves(self._axis.join(groups))
+            for leaf_S, rows in zip(jax.tree.leaves(whole_S), joined, strict=True):
+                leaf_S[self.running] = rows
+        return whole_S
 
 
 def compile_chunk(learner: Learner, axis: SeedAxis) -> jax.stages.Wrapped:

@@ -52,7 +52,7 @@ def test_known_meanings(sentence, expected):
 
 def test_some_has_no_meaning():
     with pytest.raises(InputError, match="'some' has no meaning"):
-        meaning("some newt does sleep .", syntax.grammar(syntax.VOCABULARY_WITH_MCCOY))
+        meaning("some newt does sleep .", syntax.grammar(syntax.EVERY_WORD))
 
 
 class Oracle:

@@ -9,7 +9,7 @@ from hierjax.grammar.parser import parse
 from hierjax.grammar.pcfg import Grammar, Rule
 from hierjax.studies.questions import syntax
 
-GRAMMAR = syntax.grammar(syntax.VOCABULARY_WITH_MCCOY)
+GRAMMAR = syntax.grammar(syntax.EVERY_WORD)
 
 
 def test_the_two_rules_on_the_papers_example_2():
@@ -49,7 +49,7 @@ def test_our_grammar_has_mccoys_weights(mccoy):
     """Compares the chance of every sequence of word classes, worked out from each set of rules."""
     fields = [line.split() for line in (mccoy / "question.gr").read_text().splitlines()]
     theirs = Grammar(Rule(f[1], tuple(f[2:]), float(f[0])) for f in fields if f)
-    classes = {w: c for c, words in syntax.VOCABULARY_WITH_MCCOY.items() for w in words}
+    classes = {w: c for c, words in syntax.EVERY_WORD.items() for w in words}
 
     def chances(grammar, symbol):
         if symbol in grammar.words:

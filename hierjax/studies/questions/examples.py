@@ -4,40 +4,19 @@ import dataclasses
 import itertools
 import random
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
 
 from hierjax.data.pairs import Pair, Splits
 from hierjax.errors import InputError, did_you_mean
 from hierjax.grammar.pcfg import Grammar
 from hierjax.grammar.trees import Tree
-from hierjax.studies.questions import semantics, syntax
-
-Translation = Callable[[Tree], list[str]]
-
-TRANSLATIONS: dict[str, Translation] = {
-    "question": lambda tree: syntax.hierarchical_question(tree).words(),
-    "linear_question": lambda tree: syntax.linear_question(tree).words(),
-    "meaning": semantics.meaning,
-}
-
-
-class Condition(NamedTuple):
-    """A dataset. Its auxiliary task, if any, adds a TRANS pair for each training sentence."""
-
-    description: str
-    auxiliary_task: Translation | None = None
-
-
-DATASETS = {
-    "form": Condition("Declaratives and questions (the paper's FORM ALONE)."),
-    "meaning": Condition("The same, plus their meanings (FORM & MEANING).", semantics.meaning),
-}
+from hierjax.studies.questions import syntax
+from hierjax.studies.questions.conditions import DATASETS, Language, Translation, question
 
 MAX_TRAIN_SIZE = 5_000_000
 MAX_HELD_OUT_SIZE = 100_000
 
 _NO_RC = ("none", "pp")
-_FORM_TASKS: dict[str, Translation] = {"DECL": Tree.words, "QUEST": TRANSLATIONS["question"]}
+_FORM_TASKS: dict[str, Translation] = {"DECL": Tree.words, "QUEST": question}
 
 # Dropping repeats makes short sentences rarer the longer sampling goes on. Dealing one stream in
 # the paper's proportions gives these splits one distribution, and none depends on another's size.
@@ -63,7 +42,7 @@ def check(name: str, sizes: Sizes) -> None:
             f"Choose from: {', '.join(DATASETS)}."
         )
     # Half of the pairs are questions, which run out first.
-    available = 2 * syntax.grammar(on_subject=_NO_RC).count()
+    available = 2 * syntax.grammar(DATASETS[name].language.vocabulary, _NO_RC).count()
     for split, size in dataclasses.asdict(sizes).items():
         limit = MAX_TRAIN_SIZE if split == "train" else MAX_HELD_OUT_SIZE
         if not 1 <= size <= limit:
@@ -76,17 +55,19 @@ def check(name: str, sizes: Sizes) -> None:
 def generate(name: str, sizes: Sizes, seed: int = 0) -> Splits:
     """Every split of a dataset. The same arguments give the same pairs on every machine."""
     check(name, sizes)
-    auxiliary_task = DATASETS[name].auxiliary_task
+    condition = DATASETS[name]
     splits: Splits = {split: [] for split in dataclasses.asdict(sizes)}
-    for split, marker, tree in sentences(sizes, seed):
+    for split, marker, tree in sentences(sizes, seed, condition.language):
         source = " ".join(tree.words())
         splits[split].append(Pair(f"{source} {marker}", " ".join(_FORM_TASKS[marker](tree))))
-        if auxiliary_task and split == "train":
-            splits[split].append(Pair(f"{source} TRANS", " ".join(auxiliary_task(tree))))
+        if condition.auxiliary_task and split == "train":
+            target = " ".join(condition.auxiliary_task(tree))
+            source = f"{target} ." if condition.copies else source
+            splits[split].append(Pair(f"{source} TRANS", target))
     return splits
 
 
-def sentences(sizes: Sizes, seed: int) -> Iterator[tuple[str, str, Tree]]:
+def sentences(sizes: Sizes, seed: int, language: Language) -> Iterator[tuple[str, str, Tree]]:
     """Split, task marker and tree of every sentence. No sentence comes twice."""
     seen: set[str] = set()
 
@@ -104,7 +85,7 @@ def sentences(sizes: Sizes, seed: int) -> Iterator[tuple[str, str, Tree]]:
         kinds = [
             fresh(
                 f"{split}/{kind}",
-                syntax.grammar(on_subject=[kind], on_object=on_object),
+                syntax.grammar(language.vocabulary, [kind], on_object),
                 _tells_rules_apart(count),
             )
             for kind in syntax.RC_KINDS
@@ -113,18 +94,24 @@ def sentences(sizes: Sizes, seed: int) -> Iterator[tuple[str, str, Tree]]:
             yield split, "QUEST", next(kind)
 
     streams = {
-        "DECL": fresh("DECL", syntax.grammar()),
-        "QUEST": fresh("QUEST", syntax.grammar(on_subject=_NO_RC)),
+        "DECL": fresh("DECL", syntax.grammar(language.vocabulary)),
+        "QUEST": fresh("QUEST", syntax.grammar(language.vocabulary, _NO_RC)),
     }
     missing = {split: getattr(sizes, split) for split in ("train", "dev", "test")}
+    markers = {split: _markers(language.declaratives) for split in missing}
     for split in itertools.cycle(_DEAL):
-        for marker, stream in streams.items():
-            tree = next(stream)
+        for marker in itertools.islice(markers[split], 2):
+            tree = next(streams[marker])
             if missing[split]:
                 missing[split] -= 1
                 yield split, marker, tree
         if not any(missing.values()):
             return
+
+
+def _markers(percent: int) -> Iterator[str]:
+    """Task markers, of which this percentage is DECL, spread evenly."""
+    return ("DECL" if index * percent % 100 < percent else "QUEST" for index in itertools.count())
 
 
 def _tells_rules_apart(count: int) -> Callable[[Tree], bool]:

@@ -3,38 +3,108 @@
 Everything is read off the pairs, so the same scores serve generated data and the user's files.
 """
 
-import dataclasses
-from collections.abc import Iterable
+import functools
+import itertools
+from collections.abc import Sequence
 
 import numpy as np
 
 from hierjax.data.corpus import Corpus, Examples
+from hierjax.data.vocab import END
+from hierjax.errors import InputError
+from hierjax.grammar.parser import parse
+from hierjax.studies.questions import syntax
 
 HEADLINE = (("test", "first_word"), ("gen", "first_word"))
+CHOICES = ("main", "first", "other")
+"""Which auxiliary an output fronted, or deleted."""
 
 _NONE = -1
+_GRAMMAR = syntax.grammar(syntax.EVERY_WORD)
+# Words of the same classes parse alike, so one stands in for all and few sentences need parsing.
+_CLASSES = {
+    word: frozenset(label for label, words in syntax.EVERY_WORD.items() if word in words)
+    for word in _GRAMMAR.words
+}
+_STAND_INS = {word: min(w for w in _CLASSES if _CLASSES[w] == _CLASSES[word]) for word in _CLASSES}
+
+Metrics = dict[str, np.ndarray]
 
 
-@dataclasses.dataclass(frozen=True)
 class AnswerKey:
-    """For each example, its first word by either rule; `_NONE` if it is not a question."""
+    """What each rule makes of `examples`, which are encoded with the corpus's vocabulary.
 
-    main: np.ndarray
-    first: np.ndarray
+    A score has a value for each seed. Suffix N is the `items` asked about.
+    """
 
-    def shares(
-        self, items: np.ndarray, first_word_SN: np.ndarray, first_choice_SN: np.ndarray
-    ) -> dict[str, np.ndarray]:
-        """Each seed's first-word metrics over the questions among `items`, if there are any."""
+    def __init__(self, examples: Examples, corpus: Corpus) -> None:
+        self._examples = examples
+        self._auxiliaries = set(auxiliaries(corpus))
+        sources = [examples.pair(index)[0] for index in range(len(examples))]
+        self.main = _first_words(examples, corpus)
+        self.first = np.array([(*self._among(source), _NONE)[0] for source in sources])
+        self.contested = (self.main != _NONE) & (self.first != _NONE) & (self.main != self.first)
+        self._kinds = np.full(len(examples), "", object)
+        for item in np.flatnonzero(self.main != _NONE):
+            words = (corpus.vocab.tokens[word] for word in sources[item][:-1])
+            self._kinds[item] = _subject_modifier(tuple(_STAND_INS.get(w, "") for w in words))
+
+    def shares(self, items: np.ndarray, word_SN: np.ndarray, choice_SN: np.ndarray) -> Metrics:
+        """First words by rule, over the questions and over those with each kind of subject RC."""
         asked_N = self.main[items] != _NONE
         if not asked_N.any():
             return {}
+        main_SN, first_SN = word_SN == self.main[items], word_SN == self.first[items]
         hits = {
-            "first_word": first_word_SN == self.main[items],
-            "first_word_linear": first_word_SN == self.first[items],
-            "aux_choice": first_choice_SN == self.main[items],
+            "first_word": main_SN,
+            "first_word_linear": first_SN,
+            "first_word_other": ~(main_SN | first_SN),
         }
-        return {metric: hit_SN[:, asked_N].mean(axis=1) for metric, hit_SN in hits.items()}
+        shares = {metric: hit_SN[:, asked_N].mean(axis=1) for metric, hit_SN in hits.items()}
+        shares["aux_choice"] = (choice_SN == self.main[items])[:, asked_N].mean(axis=1)
+        for kind in syntax.RC_KINDS:
+            if (kind_N := self._kinds[items] == kind).any():
+                shares |= {f"{m}_{kind}": hit_SN[:, kind_N].mean(1) for m, hit_SN in hits.items()}
+        return shares
+
+    def linear_question(self, item: int) -> list[int] | None:
+        """The linear rule's output, if it differs and the target is a plain fronting."""
+        if not self.contested[item]:
+            return None
+        source, target = self._examples.pair(item)
+        words = source[:-2]  # Without the full stop and the marker.
+        if sorted(words) != sorted(target[:-1]) or self.first[item] not in words:
+            return None
+        first = words.pop(words.index(self.first[item]))
+        return [first, *words, target[-1]]
+
+    def movements(self, items: np.ndarray, outputs_NS: Sequence[Sequence[list[int]]]) -> Metrics:
+        """Which auxiliary was fronted against which was deleted, where the rules differ.
+
+        The deleted one is told from the auxiliaries that follow the output's first word.
+        """
+        cases = []
+        for item, outputs in zip(items, outputs_NS, strict=True):
+            if self.contested[item]:
+                source, target = self._examples.pair(item)
+                fronts = [self.main[item], self.first[item]]
+                rests = [self._among(target[1:]), self._among(source)[1:]]
+                said = ([*output, END][: [*output, END].index(END) + 1] for output in outputs)
+                cases.append(
+                    [(_which(s[0], fronts), _which(self._among(s[1:]), rests)) for s in said]
+                )
+        if not cases:
+            return {}
+        cases_NS2 = np.array(cases)
+        return {
+            f"front_{CHOICES[front]}_delete_{CHOICES[delete]}": (
+                (cases_NS2 == (front, delete)).all(axis=2).mean(axis=0)
+            )
+            for front, delete in itertools.product(range(len(CHOICES)), repeat=2)
+        }
+
+    def _among(self, words: Sequence[int]) -> list[int]:
+        return [word for word in words if word in self._auxiliaries]
 
 
 def auxiliaries(corpus: Corpus) -> tuple[int, ...]:
@@ -43,15 +113,17 @@ def auxiliaries(corpus: Corpus) -> tuple[int, ...]:
     return tuple(np.unique(firsts[firsts != _NONE]).tolist())
 
 
-def answer_key(examples: Examples, corpus: Corpus) -> AnswerKey:
-    """The key for `examples`, which are encoded with the corpus's vocabulary."""
-    candidates = set(auxiliaries(corpus))
+def _which(found: object, options: Sequence[object]) -> int:
+    return [*options, found].index(found)
 
-    def leftmost(source: Iterable[int]) -> int:
-        return next((word for word in source if word in candidates), _NONE)
 
-    first = [leftmost(examples.pair(index)[0]) for index in range(len(examples))]
-    return AnswerKey(_first_words(examples, corpus), np.array(first))
+@functools.lru_cache(maxsize=100_000)
+def _subject_modifier(words: tuple[str, ...]) -> str:
+    """One of `syntax.MODIFIERS`; or nothing, for a sentence that is not of our grammar."""
+    try:
+        return syntax.shape(parse(_GRAMMAR, words))[0] if all(words) else ""
+    except InputError:
+        return ""
 
 
 def _first_words(examples: Examples, corpus: Corpus) -> np.ndarray:

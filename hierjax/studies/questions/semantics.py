@@ -1,4 +1,4 @@
-"""Meanings: the lexicon of Yedetore & Kim's Appendix C.3, composed over derivation trees."""
+"""Meanings: Yedetore & Kim's lexicons (Appendix C.3, section 6.1), composed over trees."""
 
 import functools
 from collections.abc import Mapping
@@ -7,9 +7,11 @@ from hierjax.errors import InputError
 from hierjax.grammar import notation
 from hierjax.grammar.logic import (
     ENTITY,
+    EVENT,
     TRUTH,
     And,
     Constant,
+    Exists,
     Function,
     Iota,
     Lambda,
@@ -57,9 +59,30 @@ def lexicon() -> Lexicon:
     return entries
 
 
-def meaning(tree: Tree) -> list[str]:
-    """The tokens of a sentence's meaning, fully reduced."""
-    return notation.tokens(normalize(compose(tree, lexicon())))
+@functools.cache
+def event_lexicon(tense_first: bool) -> Lexicon:
+    """Verbs take an event, which the auxiliary binds and places in time. There is no negation."""
+    of_event = Function(EVENT, TRUTH)
+    x, y, e = Variable("x", ENTITY), Variable("y", ENTITY), Variable("e", EVENT)
+    verb = Variable("P", Function(ENTITY, of_event))
+
+    entries = {word: term for word, term in lexicon().items() if not word.endswith("n't")}
+    for word, tense in (("does", "Pres"), ("do", "Pres"), ("did", "Past")):
+        time, action = Constant(tense, of_event)(e), verb(x, e)
+        body = And(time, action) if tense_first else And(action, time)
+        entries[word] = Lambda(verb, Lambda(x, Exists(e, body)))
+    for word in VOCABULARY["V:intrans"]:
+        predicate = Constant(word.capitalize(), Function(EVENT, PROPERTY))
+        entries[word] = Lambda(x, Lambda(e, predicate(e, x)))
+    for word in VOCABULARY["V:trans"]:
+        predicate = Constant(word.capitalize(), Function(EVENT, RELATION))
+        entries[word] = Lambda(x, Lambda(y, Lambda(e, predicate(e, y, x))))
+    return entries
+
+
+def meaning(tree: Tree, words: Lexicon | None = None) -> list[str]:
+    """The tokens of a sentence's meaning, fully reduced. The lexicon defaults to Appendix C.3's."""
+    return notation.tokens(normalize(compose(tree, words or lexicon())))
 
 
 def compose(node: Tree, words: Lexicon) -> Term:
@@ -72,7 +95,7 @@ def compose(node: Tree, words: Lexicon) -> Term:
     if len(node.children) == 1:
         word = node.children[0].label
         if word not in words:
-            raise InputError(f"{word!r} has no meaning in Yedetore & Kim's lexicon; replace it.")
+            raise InputError(f"{word!r} has no meaning in this lexicon of the paper's; replace it.")
         return words[word]
     return _combine_all([compose(child, words) for child in node.children])
 

@@ -28,19 +28,23 @@ VOCABULARY: Vocabulary = {
     "Rel": ["that", "who"],
 }
 
-VOCABULARY_WITH_MCCOY: Vocabulary = {
+WITH_TENSE: Vocabulary = {**VOCABULARY, "Aux:sg": ["does", "did"], "Aux:pl": ["do", "did"]}
+SINGULAR: Vocabulary = {label: words for label, words in VOCABULARY.items() if ":pl" not in label}
+MCCOY: Vocabulary = {
     **VOCABULARY,
     "Det": [*VOCABULARY["Det"], "some"],
-    "V:trans": [*VOCABULARY["V:trans"], "high_five"],
-    "Prep": [*VOCABULARY["Prep"], "with"],
+    "V:trans": [word.replace("highfive", "high_five") for word in VOCABULARY["V:trans"]],
+    "Prep": [word.replace("beside", "with") for word in VOCABULARY["Prep"]],
 }
-"""Adds the three words that only McCoy et al.'s files use."""
+EVERY_WORD: Vocabulary = {
+    label: list(dict.fromkeys([*words, *WITH_TENSE[label], *MCCOY[label]]))
+    for label, words in VOCABULARY.items()
+}
+"""For parsing the sentences of any dataset."""
 
 RC_KINDS = ("intransitive", "transitive", "object_gap")
 MODIFIERS = ("none", "pp", *RC_KINDS)
 """What can follow a noun: nothing, a prepositional phrase, or a relative clause (RC)."""
-
-_NUMBERS = ("sg", "pl")
 
 
 def grammar(
@@ -50,7 +54,7 @@ def grammar(
 ) -> Grammar:
     """The grammar, with only the given modifiers. The others keep their relative weights."""
     rules = [Rule("ROOT", ("S", "."))]
-    for number in _NUMBERS:
+    for number in ("sg", "pl") if "N:pl" in vocabulary else ("sg",):
         aux, vp = f"Aux:{number}", f"VP:{number}"
         rules += [
             Rule("S", (f"NP:subject,{number}", vp)),

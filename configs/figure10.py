@@ -1,0 +1,16 @@
+"""Experiment 2 on McCoy et al.'s words and mix (Yedetore & Kim, Figure 10).
+
+    python -m hierjax.main --config=configs/figure10.py
+
+Published: the same as on form.
+"""
+
+from ml_collections import ConfigDict
+
+from hierjax.config import paper
+
+SHARES_POINTS = True
+
+
+def get_sweep() -> dict[str, ConfigDict]:
+    return paper.sweep(paper.FIGURES[10])

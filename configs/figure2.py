@@ -1,0 +1,16 @@
+"""Experiment 1: form against meaning, with early stopping (Yedetore & Kim, Figure 2).
+
+    python -m hierjax.main --config=configs/figure2.py
+
+Published: 5% hierarchical on form, 60% on meaning.
+"""
+
+from ml_collections import ConfigDict
+
+from hierjax.config import paper
+
+SHARES_POINTS = True
+
+
+def get_sweep() -> dict[str, ConfigDict]:
+    return paper.sweep(paper.FIGURES[2])
