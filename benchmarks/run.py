@@ -92,8 +92,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
     parser.add_argument("--json", type=Path, help="append each workload's raw figures to this file")
     options, rest = parser.parse_known_args(arguments)
     modes = [mode for mode in _MODES if options.pytorch in (mode, "both")]
-    if unknown := set(options.workloads) - workloads.WORKLOADS.keys():
-        parser.error(f"unknown workload {min(unknown)}. Choose from: {names}.")
     if options.rounds < 1:
         parser.error("--rounds must be at least 1.")
     if modes and not importlib.util.find_spec("torch"):
@@ -102,6 +100,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     results = []
     try:
         overrides = read_overrides(rest)
+        for name in options.workloads:  # Before any is timed.
+            workloads.load(name, overrides)
         for name in options.workloads or workloads.WORKLOADS:
             results.append(measure(name, overrides, modes, options.rounds, options.seconds))
             if options.json:

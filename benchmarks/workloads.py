@@ -6,6 +6,7 @@ from typing import Any
 from ml_collections import ConfigDict
 
 from hierjax import config
+from hierjax.errors import InputError
 
 _WIDTH_128 = {"model.layers": 3, "model.width": 128, "model.heads": 4, "model.ff_width": 512}
 
@@ -20,5 +21,7 @@ WORKLOADS: dict[str, tuple[str, dict[str, int]]] = {
 
 def load(name: str, overrides: Mapping[str, Any]) -> ConfigDict:
     """A workload's config."""
+    if name not in WORKLOADS:
+        raise InputError(f"unknown workload {name}. Choose from: {', '.join(WORKLOADS)}.")
     spec, changes = WORKLOADS[name]
     return config.load(spec, {**changes, **overrides}).points[""]

@@ -1,7 +1,7 @@
-"""Metrics as tables, and their summaries across seeds."""
+"""Runs as a report sees them: every seed's curves, and where they end."""
 
-import collections
 import dataclasses
+import functools
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -9,10 +9,10 @@ import pandas as pd
 from ml_collections import ConfigDict
 
 from hierjax import runs
-from hierjax.config import parse_seeds
+from hierjax.config import paper, parse_seeds, settings
 
 
-@dataclasses.dataclass(frozen=True)
+@dataclasses.dataclass(frozen=True, eq=False)
 class Result:
     """A run under the name that a report gives it."""
 
@@ -21,15 +21,53 @@ class Result:
     metrics: pd.DataFrame
     finished: bool
 
-    def curves(self, split: str, metric: str) -> pd.DataFrame:
-        """Steps by seeds. It is empty if the run has no such metric."""
-        rows = self.metrics[(self.metrics.split == split) & (self.metrics.metric == metric)]
-        return rows.pivot(index="step", columns="seed", values="value")
-
-    @property
+    @functools.cached_property
     def step(self) -> int:
-        """The latest evaluated step, or 0."""
-        return int(self.metrics.step.max()) if len(self.metrics) else 0
+        """The latest evaluation that is whole and has every seed, or 0."""
+        by_step = self.metrics.groupby("step").seed
+        sizes = by_step.size()
+        whole = (by_step.nunique() == len(parse_seeds(self.config.seeds))) & (
+            sizes >= sizes.head(1).sum()
+        )
+        return int(sizes.index[whole].max()) if whole.any() else 0
+
+    @functools.cached_property
+    def latest(self) -> pd.DataFrame:
+        """The rows of `step`."""
+        return self.metrics[self.metrics.step == self.step]
+
+    def outcomes(self, split: str, metric: str) -> pd.Series:
+        """Each seed's value at `step`. It is empty if the run has no such metric."""
+        return _select(self.latest, split, metric).set_index("seed").value
+
+    def curves(self, split: str, metric: str) -> pd.DataFrame:
+        """Steps by seeds. A seed that stopped early holds the value of its best weights."""
+        rows = _select(self.metrics, split, metric)
+        curves = rows.pivot(index="step", columns="seed", values="value")
+        ends = self.outcomes("train", "last_step" if split == "train" else "best_step")
+        if len(curves) and len(ends):
+            curves = curves.reindex(curves.index.union(ends.astype(int).unique()))
+            for seed, value in self.outcomes(split, metric).items():
+                curves.loc[curves.index >= ends[seed], seed] = value
+            curves = curves.interpolate("index", limit_area="inside")
+        return curves
+
+    def control_among(self, results: Sequence["Result"]) -> "Result | None":
+        """The run that differs from this one only in having the control dataset."""
+        if name := paper.CONTROLS.get(self.config.data.name):
+            wanted = settings.build(self.config, {"data.name": name})
+            return next((result for result in results if result.has_settings(wanted)), None)
+        return None
+
+    def has_settings(self, config: ConfigDict) -> bool:
+        """Whether this is the experiment `config`, with whatever seeds."""
+        config = settings.build(config, {"seeds": self.config.seeds})
+        same_length = config.train.steps == self.config.train.steps
+        return same_length and not settings.differences(self.config, config)
+
+
+def _select(rows: pd.DataFrame, split: str, metric: str) -> pd.DataFrame:
+    return rows[(rows.split == split) & (rows.metric == metric)]
 
 
 def table(folder: runs.RunFolder) -> pd.DataFrame:
@@ -39,29 +77,30 @@ def table(folder: runs.RunFolder) -> pd.DataFrame:
 
 def load(paths: Sequence[Path]) -> list[Result]:
     """The runs at `paths`, sweeps expanded, each named by as much of its path as sets it apart."""
-    folders = {run.path.resolve(): run for path in paths for run in runs.find(path)}
+    kept: dict[Path, Result] = {}
+    for run in (run for path in paths for run in runs.find(path)):
+        path, finished = run.path.resolve(), run.finished_at() is not None
+        result = Result(path.name, run.config(), table(run), finished)
+        # Sweeps that share a point hold copies of it, which are one result.
+        if not any(_is_copy(result, other) for other in kept.values()):
+            kept[path] = result
     depth = 1
-    while True:
-        names = ["/".join(path.parts[-depth:]) for path in folders]
-        if max(collections.Counter(names).values()) == 1:
-            return [_result(*both) for both in zip(names, folders.values(), strict=True)]
+    while len(set(names := ["/".join(path.parts[-depth:]) for path in kept])) < len(kept):
         depth += 1
+    return [
+        dataclasses.replace(result, name=name)
+        for name, result in zip(names, kept.values(), strict=True)
+    ]
 
 
-def _result(name: str, folder: runs.RunFolder) -> Result:
-    config, metrics = folder.config(), table(folder)
-    finished = folder.finished_at() is not None
-    if not finished and len(metrics):
-        # A step that is still being written would be summarized over some of the seeds.
-        counts = metrics.groupby("step").step.transform("size")
-        whole = metrics.groupby("step").seed.transform("nunique") == len(parse_seeds(config.seeds))
-        metrics = metrics[whole & (counts == counts.max())]
-    return Result(name, config, metrics, finished)
+def _is_copy(one: Result, other: Result) -> bool:
+    same_run = (one.name, one.config) == (other.name, other.config)
+    return same_run and one.metrics.equals(other.metrics)
 
 
 def latest(results: Sequence[Result]) -> pd.DataFrame:
     """Every seed's values at each run's latest evaluation."""
-    parts = [r.metrics[r.metrics.step == r.step].assign(run=r.name) for r in results]
+    parts = [result.latest.assign(run=result.name) for result in results]
     table = pd.concat([part for part in parts if len(part)] or parts[:1], ignore_index=True)
     return table[["run", *runs.Row._fields]]
 

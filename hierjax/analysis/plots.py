@@ -2,72 +2,145 @@
 
 import math
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+import numpy as np
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, MaxNLocator, PercentFormatter
 
+from hierjax.analysis import published
 from hierjax.analysis.curves import Result
+from hierjax.config import paper
 
 _COLUMNS = 4
-_SEED_COLOUR = "#0072B2"  # Okabe and Ito's blue, which colour-blind readers can tell from grey.
+# Okabe and Ito's blue and vermilion, which colour-blind readers can tell apart, and from grey.
+_SEED_COLOUR, _PUBLISHED_COLOUR = "#0072B2", "#D55E00"
+_MODELS = {"lm": "Language model", "seq2seq": "Encoder-decoder"}
 
 
 class Plot(NamedTuple):
-    """One metric over training."""
+    """One metric."""
 
     split: str
     metric: str
     label: str
 
 
+GEN = Plot("gen", "first_word", "Hierarchical first word (gen)")
+TEST = Plot("test", "exact_match", "Whole output correct (test)")
 PLOTS = (
-    Plot("gen", "first_word", "Hierarchical first word (gen)"),
-    Plot("test", "exact_match", "Whole output correct (test)"),
+    GEN,
+    TEST,
     Plot("dev", "exact_match", "Whole output correct (dev)"),
     Plot("train", "loss", "Training loss"),
 )
 
 
+def figures(results: Sequence[Result]) -> Iterator[tuple[str, str, Figure]]:
+    """The file name, caption and drawing of each figure that `results` has the runs for."""
+    scored = [result for result in results if len(result.outcomes(GEN.split, GEN.metric))]
+    points = [paper.identify(result.config) for result in scored]
+    by_point = {p: result for p, result in zip(points, scored, strict=True) if points.count(p) == 1}
+    for number, layout in paper.FIGURES.items():
+        if by_point.keys() >= set(layout.points()):
+            caption = f"These runs, laid out as Figure {number} of Yedetore & Kim"
+            yield f"figure{number}", caption, paper_figure(layout, by_point)
+    for plot in PLOTS:
+        if figure := learning_curves(results, plot):
+            yield f"{plot.split}_{plot.metric}", plot.label, figure
+
+
 def learning_curves(results: Sequence[Result], plot: Plot) -> Figure | None:
     """A panel for each run that has the metric: every seed's curve, their mean and their range."""
-    results = [result for result in results if len(result.curves(plot.split, plot.metric))]
-    if not results:
-        return None
-    columns = min(len(results), _COLUMNS)
-    rows = math.ceil(len(results) / columns)
+    panels = [(r, r.name) for r in results if len(r.curves(plot.split, plot.metric))]
+    return _grid(panels, plot, min(len(panels), _COLUMNS)) if panels else None
+
+
+def paper_figure(layout: paper.Figure, results: Mapping[paper.Point, Result]) -> Figure:
+    """Where Experiment 1 ends; or for the others, curves with a row for each model."""
+    points = layout.points()
+    if layout.setups != ("exp1",):
+        panels = [(results[p], f"{_MODELS[p.setup]}: {p.dataset}") for p in points]
+        return _grid(panels, GEN, len(layout.datasets))
+    figure = Figure(figsize=(2.4 + 2.2 * len(points), 3.6), layout="constrained")
+    for axes, plot in zip(figure.subplots(1, 2), (TEST, GEN), strict=True):
+        _dots(axes, {point: results[point] for point in points}, plot)
+    return _with_legend(figure)
+
+
+def _grid(panels: Sequence[tuple[Result, str]], plot: Plot, columns: int) -> Figure:
+    rows = math.ceil(len(panels) / columns)
     figure = Figure(figsize=(1 + 3.6 * columns, 0.5 + 2.9 * rows), layout="constrained")
     grid = figure.subplots(rows, columns, sharey=True, squeeze=False)
-    for axes, result in zip(grid.flat, results, strict=False):
-        _panel(axes, result, plot)
-    for axes in grid.flat[len(results) :]:
+    for axes, (result, title) in zip(grid.flat, panels, strict=False):
+        _curves(axes, result, plot, title)
+    for axes in grid.flat[len(panels) :]:
         axes.remove()
     for axes in grid[:, 0]:
         axes.set_ylabel(plot.label)
-    handles, labels = grid[0, 0].get_legend_handles_labels()
-    figure.legend(handles, labels, loc="outside lower center", ncols=3, frameon=False)
-    return figure
+    return _with_legend(figure)
 
 
-def _panel(axes: Axes, result: Result, plot: Plot) -> None:
+def _curves(axes: Axes, result: Result, plot: Plot, title: str) -> None:
     curves = result.curves(plot.split, plot.metric)
     steps, marker = curves.index, "o" if len(curves) == 1 else None
     axes.fill_between(steps, curves.min(axis=1), curves.max(axis=1), color="0.88", label="range")
-    lines = axes.plot(steps, curves, color=_SEED_COLOUR, lw=0.8, alpha=0.7, marker=marker)
-    lines[0].set_label("each seed")
+    axes.plot(steps, curves, color=_SEED_COLOUR, lw=0.8, alpha=0.7, marker=marker)
+    axes.lines[0].set_label("each seed")
     mean = curves.mean(axis=1, skipna=False)
     axes.plot(steps, mean, color="black", lw=2, marker=marker, label="mean")
+    if plot.split != "train" and len(best := result.outcomes("train", "best_step")):
+        ends = result.outcomes(plot.split, plot.metric)
+        axes.scatter(best, ends, 18, _SEED_COLOUR, zorder=3, label="best weights")
 
-    count = curves.shape[1]
-    notes = f"{count} seed{'s' * (count != 1)}{'' if result.finished else ', unfinished'}"
-    axes.set_title(textwrap.fill(f"{result.name} ({notes})", 40), parse_math=False, fontsize=11)
+    axes.set_title(f"{textwrap.fill(title, 40)}\n{_notes(result)}", parse_math=False, fontsize=10)
     axes.set_xlabel("Training steps")
     axes.set_xlim(left=0)
     axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 5, 10]))
     axes.xaxis.set_major_formatter(EngFormatter(sep=""))
+    _frame(axes, plot)
+
+
+def _dots(axes: Axes, results: Mapping[paper.Point, Result], plot: Plot) -> None:
+    for x, (point, result) in enumerate(results.items()):
+        values = result.outcomes(plot.split, plot.metric)
+        spread = np.linspace(-0.3, 0.3, len(values) + 2)[1:-1]
+        axes.bar(x, values.mean(), 0.7, color="0.88", label="mean")
+        if len(values) > 1:
+            axes.errorbar(x, values.mean(), values.std(), color="black", capsize=4, label="SD")
+        axes.scatter(x + spread, values, 18, _SEED_COLOUR, zorder=3, label="each seed")
+        if plot == GEN and (known := published.RESULTS.get(point)) and known.mean >= 0:
+            ends = x - 0.42, x + 0.42
+            axes.hlines(known.mean, *ends, _PUBLISHED_COLOUR, "dashed", label="published")
+    names = [f"{point.dataset}\n{_notes(result, False)}" for point, result in results.items()]
+    axes.set_xticks(range(len(results)), names)
+    axes.set(xlabel="Training data", ylabel=plot.label)
+    _frame(axes, plot)
+
+
+def _notes(result: Result, size: bool = True) -> str:
+    count = result.metrics.seed.nunique()
+    notes = [f"{count} seed{'s' * (count != 1)}"]
+    notes += [f"width {result.config.model.width}"] * size + ["unfinished"] * (not result.finished)
+    return f"({', '.join(notes)})"
+
+
+def _frame(axes: Axes, plot: Plot) -> None:
     axes.spines[["top", "right"]].set_visible(False)
     if plot.metric != "loss":
         axes.set_ylim(-0.03, 1.03)
         axes.yaxis.set_major_formatter(PercentFormatter(1))
+
+
+def _with_legend(figure: Figure) -> Figure:
+    entries: dict[str, Artist] = {}
+    for axes in figure.axes:
+        handles, labels = axes.get_legend_handles_labels()
+        entries.update(zip(labels, handles, strict=True))
+    figure.legend(
+        [*entries.values()], [*entries], loc="outside lower center", ncols=4, frameon=False
+    )
+    return figure

@@ -29,6 +29,6 @@ def show(paths: Sequence[Path], out: Path) -> None:
     from hierjax.analysis import curves, report
 
     results = curves.load(paths)
-    report.write(results, out)
-    print(report.overview(results).to_string())
+    text = report.write(results, out)
+    print(text)
     logging.info("Figures and tables: %s", out / "report.html")

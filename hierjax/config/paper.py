@@ -23,6 +23,14 @@ SETUPS: dict[str, dict[str, int | str]] = {
 }
 """The two models of Experiments 2 and 3, and the early-stopped encoder-decoder of Experiment 1."""
 
+CONTROLS = {
+    **dict.fromkeys(("meaning", "form_tense", "meaning_to_meaning", "original"), "form"),
+    **dict.fromkeys(("main_aux", "main_verb", "parse", "form_no_agr"), "form"),
+    **dict.fromkeys(("meaning_tense_first", "meaning_tense_last"), "form_tense"),
+    "meaning_no_agr": "form_no_agr",
+}
+"""The dataset that the paper compares each one with."""
+
 
 class Point(NamedTuple):
     """One run: a setup on a dataset."""
@@ -63,8 +71,13 @@ FIGURES = {
 
 
 def sweep(*figures: Figure) -> dict[str, ConfigDict]:
-    """The points of these figures, each once."""
-    return {str(point): point.config() for figure in figures for point in figure.points()}
+    """The points of these figures and the controls that they are read against, each once."""
+    return {
+        str(Point(setup, name)): Point(setup, name).config()
+        for figure in figures
+        for setup, dataset in figure.points()
+        for name in (CONTROLS.get(dataset, dataset), dataset)
+    }
 
 
 def identify(config: ConfigDict) -> Point:

@@ -18,10 +18,10 @@ def small(config: ConfigDict) -> ConfigDict:
         "model.ff_width": 256 if is_lm else 128,
         "train.steps": 3_000,
         "train.batch_size": 16,
-        # At the language model's rate, so short a run leaves the encoder-decoder half trained.
-        "train.learning_rate": 1e-3 if is_lm else 4e-3,
-        "train.warmup_steps": 500 if is_lm else 300,
-        "train.weight_decay": 0.0 if is_lm else 0.1,
+        # At a rate of 1e-3, so short a run leaves both models half trained.
+        "train.learning_rate": 4e-3,
+        "train.warmup_steps": 300,
+        "train.weight_decay": 0.1,
         "eval.every": 250,
         "eval.size": 100,
         "checkpoint.every": 1_000,

@@ -52,8 +52,9 @@ def test_a_run_without_metrics_yet(hierjax_command, tmp_path):
     assert (outcome.status, "0 of 20" in outcome.out) == (0, True)
 
 
-def test_runs_of_one_name_are_told_apart(tmp_path):
-    paths = [make_run(tmp_path / parent / "form") for parent in ("old", "new")]
+def test_runs_of_one_name_are_told_apart_unless_they_are_copies(tmp_path):
+    ends = {"old": (0, 0, 0), "new": (1, 1, 1), "copy_of_new": (1, 1, 1)}
+    paths = [make_run(tmp_path / parent / "form", last) for parent, last in ends.items()]
     assert [result.name for result in curves.load(paths * 2)] == ["old/form", "new/form"]
 
 
@@ -66,4 +67,8 @@ def test_the_page_stands_alone_and_names_stay_text(hierjax_command, tmp_path):
     (source,) = re.findall(r'(?:src|href)="([^"]*)"', page)
     image = base64.b64decode(source.removeprefix("data:image/png;base64,"))
     assert image == (tmp_path / "gen_first_word.png").read_bytes()
-    assert pd.read_csv(tmp_path / "summary.csv").run[0] == f"'{name}"
+    for table in ("summary", "seeds", "conditions", "onsets"):
+        assert pd.read_csv(tmp_path / f"{table}.csv").run[0] == f"'{name}"
+    assert r"=\ensuremath{<}b\ensuremath{>}\$\textbackslash{}x\$" in (
+        (tmp_path / "conditions.tex").read_text()
+    )

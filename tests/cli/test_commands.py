@@ -31,6 +31,34 @@ def test_translate_takes_a_sentence_as_people_type_it(hierjax_command, typed):
     assert hierjax_command("translate", "--to", "question", typed).out == "does the newt sleep ?\n"
 
 
+@pytest.mark.parametrize(
+    ("target", "sentence", "expected"),
+    [
+        ("meaning", "does sleep", "Sleep ( ι x . Newt ( x ) )"),
+        ("meaning_tense_first", "did swim", "∃ e : Past ( e ) ∧ Swim ( e , ι x . Newt ( x ) )"),
+        ("meaning_tense_last", "did swim", "∃ e : Swim ( e , ι x . Newt ( x ) ) ∧ Past ( e )"),
+        ("meaning_to_meaning", "does sleep", "Sleep ( ι x . Newt ( x ) )"),
+        ("main_aux", "does sleep", "the newt ( does ) sleep ."),
+        ("main_verb", "does sleep", "the newt does ( sleep ) ."),
+        ("parse", "does sleep", "[ [ [ the newt ] [ does sleep ] ] . ]"),
+    ],
+    ids=["4", "7", "9", "11", "12a", "12b", "12c"],
+)
+def test_the_papers_examples(hierjax_command, target, sentence, expected):
+    """Examples 7 and 9 have `fly`, which is not in the vocabulary."""
+    assert hierjax_command("translate", "--to", target, "the newt", sentence).out == f"{expected}\n"
+
+
+def test_the_main_auxiliary_and_verb_are_marked_past_a_relative_clause(hierjax_command):
+    sentence = "the yak who does eat {} {} my newt that does eat ."
+    for target, marked in (
+        ("main_aux", ("( does )", "amuse")),
+        ("main_verb", ("does", "( amuse )")),
+    ):
+        outcome = hierjax_command("translate", "--to", target, sentence.format("does", "amuse"))
+        assert outcome.out == sentence.format(*marked) + "\n"
+
+
 def test_translate_reads_standard_input(hierjax_command):
     lines = "my yak doesn’t eat .\r\n\r\nthe newt does sleep . DECL\tignored\r\n".encode(
         "utf-8-sig"
@@ -63,7 +91,21 @@ def test_each_step_seed_split_and_metric_appears_once(tiny_run):
     kinds = {(s, m) for s in ("dev", "test", "gen", "gen_two_rc") for m in QUESTION_METRICS}
     kinds.add(("train", "loss"))
     expected = [(step, seed, *kind) for step in (4, 8, 12) for seed in (0, 3) for kind in kinds]
-    assert sorted(tuple(row.values())[:4] for row in rows) == sorted(expected)
+    keys = [tuple(row.values())[:4] for row in rows]
+    assert len(set(keys)) == len(keys)
+    assert set(keys) >= set(expected)
+
+
+def test_the_margin_is_that_between_the_two_rules_questions(tiny_run, hierjax_command):
+    run = hierjax.load(tiny_run)
+    sources = [json.loads(line)["source"] for line in (tiny_run / "predictions/gen.jsonl").open()]
+    scores = []
+    for rule in ("question", "linear_question"):
+        outcome = hierjax_command("translate", "--to", rule, stdin="\n".join(sources).encode())
+        scores.append(run.log_prob(sources, outcome.out.splitlines()).mean(axis=1))
+    stored = run.metrics.query("step == 12 and split == 'gen' and metric == 'margin'").value
+    np.testing.assert_allclose(stored, scores[0] - scores[1], atol=1e-4)
+    assert stored.abs().min() > 1e-3
 
 
 def test_a_sweep_trains_each_point_and_compares_them(hierjax_command, tmp_path, monkeypatch):

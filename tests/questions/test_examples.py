@@ -1,27 +1,33 @@
 import collections
 import dataclasses
+import functools
 import re
 
 import pytest
 
 from hierjax.data.corpus import Corpus
 from hierjax.errors import InputError
-from hierjax.studies.questions import examples
+from hierjax.studies.questions import conditions, examples, syntax
 from hierjax.studies.questions.examples import Sizes
 
 SMALL = Sizes(train=600, dev=40, test=100, gen=90, gen_two_rc=30)
-AUX = r"(?:does|doesn't|do|don't)"
-OPPOSITE = {"does": "doesn't", "doesn't": "does", "do": "don't", "don't": "do"}
+AUX = r"(?:does|doesn't|do|don't|did)"
 # The checks use patterns over words, so that they do not lean on the trees that made the data.
 SUBJECT_RC = re.compile(
-    rf"\w+ \w+ (?:who|that) (?:(?P<object_gap>\w+ \w+ {AUX} \w+)|(?P<intransitive>{AUX} \w+)"
-    rf"|(?P<transitive>{AUX} \w+ \w+ \w+)) (?P<main>{AUX}) (?P<rest>.*)"
+    rf"\w+ (?P<noun>\w+) (?:who|that) (?:(?P<object_gap>\w+ \w+ {AUX} \w+)"
+    rf"|(?P<intransitive>{AUX} \w+)|(?P<transitive>{AUX} \w+ \w+ \w+)) (?P<main>{AUX}) (?P<rest>.*)"
 )
+BUILT_ON = {
+    **dict.fromkeys(["meaning", "meaning_to_meaning", "main_aux", "main_verb", "parse"], "form"),
+    **dict.fromkeys(["meaning_tense_first", "meaning_tense_last"], "form_tense"),
+    "meaning_no_agr": "form_no_agr",
+}
+FORMS = [name for name in conditions.DATASETS if name not in BUILT_ON]
 
 
-@pytest.fixture(scope="module")
-def full():
-    return examples.generate("form", Sizes())
+@functools.cache
+def full(name):
+    return examples.generate(name, Sizes())
 
 
 def markers(pairs):
@@ -32,45 +38,75 @@ def sentence(pair):
     return pair.source.rpartition(" ")[0]
 
 
-def test_sizes_are_the_papers(full):
-    assert markers(full["train"]) == {"DECL": 50_000, "QUEST": 50_000}
-    assert markers(full["dev"]) == {"DECL": 500, "QUEST": 500}
-    assert markers(full["test"]) == {"DECL": 5_000, "QUEST": 5_000}
-    assert markers(full["gen"]) == {"QUEST": 10_000}
-    assert markers(full["gen_two_rc"]) == {"QUEST": 2_000}
+@pytest.mark.parametrize("name", FORMS)
+def test_sizes_are_the_papers(name):
+    percent = 54 if name == "original" else 50
+    for split, hundreds in (("train", 1_000), ("dev", 10), ("test", 100)):
+        expected = {"DECL": hundreds * percent, "QUEST": hundreds * (100 - percent)}
+        assert markers(full(name)[split]) == expected
+    assert markers(full(name)["gen"]) == {"QUEST": 10_000}
+    assert markers(full(name)["gen_two_rc"]) == {"QUEST": 2_000}
 
 
-def test_no_sentence_comes_twice_in_any_split_or_task(full):
-    sentences = [sentence(pair) for pairs in full.values() for pair in pairs]
+@pytest.mark.parametrize("name", FORMS)
+def test_no_sentence_comes_twice_in_any_split_or_task(name):
+    sentences = [sentence(pair) for pairs in full(name).values() for pair in pairs]
     assert len(set(sentences)) == len(sentences)
 
 
+@pytest.mark.parametrize("name", FORMS)
 @pytest.mark.parametrize("split", ["train", "dev", "test"])
-def test_only_declaratives_have_a_relative_clause_on_the_subject(full, split):
-    with_rc = [pair for pair in full[split] if pair.source.split()[2] in ("who", "that")]
+def test_only_declaratives_have_a_relative_clause_on_the_subject(name, split):
+    with_rc = [pair for pair in full(name)[split] if pair.source.split()[2] in ("who", "that")]
     assert markers(with_rc).keys() == {"DECL"}
 
 
+@pytest.mark.parametrize("name", FORMS)
 @pytest.mark.parametrize(("split", "rivals"), [("gen", 1), ("gen_two_rc", 2)])
-def test_every_rival_auxiliary_differs_from_the_main_one_in_polarity_alone(full, split, rivals):
+def test_every_rival_auxiliary_differs_from_the_main_one_but_has_its_number(name, split, rivals):
     kinds = collections.Counter()
-    for source, target in full[split]:
+    for source, target in full(name)[split]:
         match = SUBJECT_RC.fullmatch(source)
         kinds.update(kind for kind in ("object_gap", "intransitive", "transitive") if match[kind])
-        main, rival = match["main"], OPPOSITE[match["main"]]
-        assert [w for w in source.split() if w in OPPOSITE] == [rival, main, rival][: rivals + 1]
+        plain = "do" if re.search("[^u]s$", match["noun"]) else "does"
+        main = match["main"]
+        (rival,) = {plain, "did" if name == "form_tense" else f"{plain}n't"} - {main}
+        assert re.findall(rf"(?<= ){AUX}(?= )", source) == [rival, main, rival][: rivals + 1]
         rest = match["rest"].replace(". QUEST", "?")
         assert target == f"{main} {source[: match.start('main')]}{rest}"
     assert len(kinds) == 3
     assert max(kinds.values()) - min(kinds.values()) <= 1
 
 
-def test_meaning_is_form_plus_one_translation_for_each_training_pair():
-    form, meaning = (examples.generate(name, SMALL) for name in ("form", "meaning"))
-    added = [pair for pair in meaning["train"] if pair.source.endswith("TRANS")]
-    assert list(map(sentence, added)) == list(map(sentence, form["train"]))
-    meaning["train"] = [pair for pair in meaning["train"] if pair not in added]
-    assert meaning == form
+@pytest.mark.parametrize(
+    ("name", "gained", "lost"),
+    [
+        ("form_tense", "did", "doesn't don't"),
+        ("original", "some with high_five", "beside highfive"),
+        ("form_no_agr", "", " ".join(["do don't", *syntax.VOCABULARY["N:pl"]])),
+    ],
+)
+def test_the_words_of_each_language(name, gained, lost):
+    ours, usual = ({w for p in full(n)["test"] for w in p.source.split()} for n in (name, "form"))
+    assert (ours - usual, usual - ours) == (set(gained.split()), set(lost.split()))
+
+
+@pytest.mark.parametrize("name", BUILT_ON)
+def test_an_auxiliary_task_adds_one_pair_for_each_training_pair_and_nothing_else(name):
+    form, made = full(BUILT_ON[name]), examples.generate(name, Sizes())
+    added = [pair for pair in made["train"] if pair.source.endswith("TRANS")]
+    if name == "meaning_to_meaning":
+        assert all(source == f"{target} . TRANS" for source, target in added)
+        assert len(added) == len(form["train"])
+    else:
+        assert list(map(sentence, added)) == list(map(sentence, form["train"]))
+    made["train"] = [pair for pair in made["train"] if not pair.source.endswith("TRANS")]
+    assert made == form
+
+
+def test_meaning_to_meaning_copies_the_meanings_of_meaning():
+    meaning, copied = (examples.generate(n, SMALL) for n in ("meaning", "meaning_to_meaning"))
+    assert [pair.target for pair in copied["train"]] == [pair.target for pair in meaning["train"]]
 
 
 def test_held_out_splits_do_not_depend_on_the_training_size():
@@ -84,9 +120,9 @@ def test_another_seed_gives_other_data():
     assert examples.generate("form", SMALL, seed=1) != examples.generate("form", SMALL)
 
 
-def test_data_is_the_same_on_every_machine_and_in_every_release(full):
+def test_data_is_the_same_on_every_machine_and_in_every_release():
     """Stored runs know their data by these fingerprints: changing one stops them from resuming."""
-    assert Corpus.encode(full).fingerprint[:16] == "b3f347d1f7da2a95"
+    assert Corpus.encode(full("form")).fingerprint[:16] == "b3f347d1f7da2a95"
     assert Corpus.encode(examples.generate("meaning", SMALL)).fingerprint[:16] == "b112aa1e558f2974"
 
 

@@ -9,7 +9,7 @@ from hierjax.errors import InputError
 from hierjax.grammar.parser import parse
 from hierjax.studies.questions import semantics, syntax
 
-GRAMMAR = syntax.grammar()
+GRAMMAR, TENSED = syntax.grammar(), syntax.grammar(syntax.WITH_TENSE)
 
 
 def meaning(sentence, grammar=GRAMMAR):
@@ -50,6 +50,26 @@ def test_known_meanings(sentence, expected):
     assert meaning(sentence) == expected
 
 
+@pytest.mark.parametrize(
+    ("tense_first", "expected"),
+    [
+        (
+            True,
+            "∃ e : Past ( e ) ∧ Admire ( e , ι x . Newt ( x ) ∧ ∃ e' : Pres ( e' )"
+            " ∧ Swim ( e' , x ) , ι y . Yak ( y ) )",
+        ),
+        (
+            False,
+            "∃ e : Admire ( e , ι x . Newt ( x ) ∧ ∃ e' : Swim ( e' , x ) ∧ Pres ( e' ) ,"
+            " ι y . Yak ( y ) ) ∧ Past ( e )",
+        ),
+    ],
+)
+def test_the_papers_examples_8_and_10_with_words_of_the_vocabulary(tense_first, expected):
+    tree = parse(TENSED, "the newts who do swim did admire the yak .".split())
+    assert " ".join(semantics.meaning(tree, semantics.event_lexicon(tense_first))) == expected
+
+
 def test_some_has_no_meaning():
     with pytest.raises(InputError, match="'some' has no meaning"):
         meaning("some newt does sleep .", syntax.grammar(syntax.EVERY_WORD))
@@ -78,6 +98,11 @@ class Oracle:
     def relation(self):
         return read(rf"\x y.{self.take().capitalize()}(y,x)")
 
+    def intransitive(self):
+        return read(rf"\x.{self.take().capitalize()}(x)")
+
+    transitive = relation
+
     def auxiliary(self):
         return read(r"\P x.-P(x)" if self.take().endswith("n't") else r"\P x.P(x)")
 
@@ -92,7 +117,7 @@ class Oracle:
             self.take()
             if self.next_is("Det"):
                 subject = self.noun_phrase()
-                clause = self.auxiliary()(self.relation()(read("t")))(subject)
+                clause = self.auxiliary()(self.transitive()(read("t")))(subject)
                 noun = both(noun)(logic.LambdaExpression(logic.Variable("t"), clause))
             else:
                 noun = both(noun)(self.verb_phrase())
@@ -101,21 +126,50 @@ class Oracle:
     def verb_phrase(self):
         auxiliary = self.auxiliary()
         if self.next_is("V:intrans"):
-            return auxiliary(read(rf"\x.{self.take().capitalize()}(x)"))
-        return auxiliary(self.relation()(self.noun_phrase()))
+            return auxiliary(self.intransitive())
+        return auxiliary(self.transitive()(self.noun_phrase()))
 
     def sentence(self):
         subject = self.noun_phrase()
         return self.verb_phrase()(subject).simplify()
 
 
+class EventOracle(Oracle):
+    def __init__(self, words, tense_first):
+        super().__init__(words)
+        self.order = 1 if tense_first else -1
+
+    def intransitive(self):
+        return read(rf"\x e.{self.take().capitalize()}(e,x)")
+
+    def transitive(self):
+        return read(rf"\x y e.{self.take().capitalize()}(e,y,x)")
+
+    def auxiliary(self):
+        parts = ["Past(e)" if self.take() == "did" else "Pres(e)", "P(x,e)"]
+        return read(rf"\P x.exists e.({' & '.join(parts[:: self.order])})")
+
+
 read = logic.Expression.fromstring
+
+
+def widened(expression):
+    """Lets an ∃ reach over later conjuncts, as flat printing does. They never mention its event."""
+    if isinstance(expression, logic.AndExpression):
+        first, second = widened(expression.first), widened(expression.second)
+        if isinstance(first, logic.ExistsExpression):
+            assert first.variable not in second.free()
+            return logic.ExistsExpression(first.variable, first.term & second)
+        if isinstance(first, logic.AndExpression):
+            return first.first & widened(first.second & second)
+    return expression
 
 
 def canonical(expression, bound=()):
     """Nested tuples, with conjunctions flat and bound variables as distances to their binders."""
-    if isinstance(expression, logic.IotaExpression):
-        return "iota", canonical(expression.term, (expression.variable, *bound))
+    expression = widened(expression)
+    if isinstance(expression, logic.QuantifiedExpression):
+        return expression.getQuantifier(), canonical(expression.term, (expression.variable, *bound))
     if isinstance(expression, logic.AndExpression):
         parts = [canonical(side, bound) for side in (expression.first, expression.second)]
         return "and", *(item for p in parts for item in (p[1:] if p[0] == "and" else [p]))
@@ -128,20 +182,21 @@ def canonical(expression, bound=()):
 
 
 def in_nltk_notation(tokens):
-    """Brackets each description's body, which for us runs to the end of its argument."""
-    written, open_binder = [], [False]
+    """Brackets each binder's body: for us, to the end of the argument or of a bracket of ours."""
+    spellings = {"ι": "iota", "∃": "exists", "∧": "&", "¬": "-", ".": ".(", ":": ".("}
+    written, open_binders = [], [0]
     for token in tokens:
-        if token in ",)" and open_binder[-1]:
-            written.append(")")
-            open_binder[-1] = False
+        if token in ",)":
+            written.append(")" * open_binders[-1])
+            open_binders[-1] = 0
         if token == "(":
-            open_binder.append(False)
+            open_binders.append(0)
         elif token == ")":
-            open_binder.pop()
-        elif token == ".":
-            open_binder[-1] = True
-        written.append({"ι": "iota", "∧": "&", "¬": "-", ".": ".("}.get(token, token))
-    return read(" ".join(written))
+            open_binders.pop()
+        elif token in ".:":
+            open_binders[-1] += 1
+        written.append(spellings.get(token, token.replace("'", "1")))
+    return read(" ".join(written) + ")" * open_binders[0])
 
 
 @settings(max_examples=400)
@@ -150,3 +205,11 @@ def test_meanings_agree_with_nltk(seed):
     tree = GRAMMAR.sample(random.Random(seed))
     ours = in_nltk_notation(semantics.meaning(tree))
     assert canonical(ours) == canonical(Oracle(tree.words()).sentence())
+
+
+@settings(max_examples=400)
+@given(st.integers(), st.booleans())
+def test_event_meanings_agree_with_nltk(seed, tense_first):
+    tree = TENSED.sample(random.Random(seed))
+    ours = in_nltk_notation(semantics.meaning(tree, semantics.event_lexicon(tense_first)))
+    assert canonical(ours) == canonical(EventOracle(tree.words(), tense_first).sentence())

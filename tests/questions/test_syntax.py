@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from hierjax.grammar.parser import parse
 from hierjax.grammar.pcfg import Grammar, Rule
-from hierjax.studies.questions import syntax
+from hierjax.studies.questions import annotations, syntax
 
 GRAMMAR = syntax.grammar(syntax.EVERY_WORD)
 
@@ -49,7 +49,7 @@ def test_our_grammar_has_mccoys_weights(mccoy):
     """Compares the chance of every sequence of word classes, worked out from each set of rules."""
     fields = [line.split() for line in (mccoy / "question.gr").read_text().splitlines()]
     theirs = Grammar(Rule(f[1], tuple(f[2:]), float(f[0])) for f in fields if f)
-    classes = {w: c for c, words in syntax.EVERY_WORD.items() for w in words}
+    classes = {w: c for c, words in syntax.MCCOY.items() for w in words}
 
     def chances(grammar, symbol):
         if symbol in grammar.words:
@@ -63,6 +63,16 @@ def test_our_grammar_has_mccoys_weights(mccoy):
             found.update(partial)
         return dict(found)
 
-    assert chances(GRAMMAR, "ROOT") == pytest.approx(chances(theirs, "ROOT"))
-    assert GRAMMAR.words - theirs.words == {"beside", "highfive"}
-    assert theirs.words <= GRAMMAR.words
+    ours = syntax.grammar(syntax.MCCOY)
+    assert chances(ours, "ROOT") == pytest.approx(chances(theirs, "ROOT"))
+    assert ours.words == theirs.words
+    assert syntax.grammar().words - theirs.words == {"beside", "highfive"}
+
+
+def test_our_parse_gives_every_bracketed_source_of_mccoys(mccoy):
+    lines = (mccoy / "question_bracket.dev").read_text().splitlines()
+    assert len(lines) >= 1000
+    for line in lines:
+        *bracketed, _ = line.split("\t")[0].split()
+        words = [word for word in bracketed if word not in "[]"]
+        assert annotations.parse(parse(GRAMMAR, words)) == bracketed

@@ -1,0 +1,47 @@
+import jax
+import numpy as np
+import pytest
+
+from hierjax.models.arithmetic import Arithmetic
+from tests import tiny
+
+PLAIN, FOR_CPU = Arithmetic(), Arithmetic(for_cpu=True)
+
+
+def value_and_gradients(function, *shapes):
+    rng = np.random.default_rng(0)
+    arguments = [rng.normal(size=shape).astype(np.float32) for shape in shapes]
+
+    @jax.jit
+    def both(*arguments):
+        value, pull_back = jax.vjp(function, *arguments)
+        return value, pull_back(jax.numpy.cos(value))
+
+    return both(*arguments)
+
+
+@pytest.mark.parametrize("transposed", [False, True])
+def test_the_cpus_linear_layer_is_the_plain_one(transposed):
+    kernel = (5, 7) if transposed else (7, 5)
+    tiny.assert_close(
+        value_and_gradients(lambda x, w: FOR_CPU.linear(x, w, transposed), (9, 7), kernel),
+        value_and_gradients(lambda x, w: x @ (w.T if transposed else w), (9, 7), kernel),
+    )
+
+
+@pytest.mark.parametrize("how", [PLAIN, FOR_CPU], ids=["whole", "in blocks"])
+def test_attention_is_the_plain_softmax(how):
+    length = 150  # Three blocks, with the second example across all of them.
+    segments = np.searchsorted([40, 140], np.arange(length), side="right")
+    mask = np.tril(segments[:, None] == segments)[None]
+    keep = np.random.default_rng(1).random((1, 2, length, length)) > 0.1
+
+    def plain(query, key, value):
+        weights = jax.nn.softmax(query @ key.swapaxes(2, 3) / 2, where=mask[:, None])
+        return (weights * keep) @ value
+
+    shapes = [(1, 2, length, 4)] * 3
+    tiny.assert_close(
+        value_and_gradients(lambda *qkv: how.attend(*qkv, mask, keep, triangular=True), *shapes),
+        value_and_gradients(plain, *shapes),
+    )
