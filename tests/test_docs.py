@@ -1,0 +1,35 @@
+import json
+import re
+from pathlib import Path
+
+import pytest
+
+from hierjax.config.settings import SETTINGS
+
+ROOT = Path(__file__).parent.parent
+
+
+def test_the_config_page_has_every_key_with_its_default():
+    page = (ROOT / "docs/config.md").read_text("utf-8")
+    rows = re.findall(r"^\| `([\w.]+)`( †)? \| `?([^`|]*?)`? ?\|", page, re.MULTILINE)
+    assert [(key, bool(mark), default) for key, mark, default in rows] == [
+        (key, setting.free, str(setting.default)) for key, setting in SETTINGS.items()
+    ]
+
+
+@pytest.mark.parametrize(
+    "page", [ROOT / "README.md", *ROOT.glob("docs/*.md")], ids=lambda p: p.name
+)
+def test_links_lead_somewhere(page):
+    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        target = page.parent / (path or page.name)
+        assert target.exists()
+        if anchor:
+            headings = re.findall("^#+ (.*)", target.read_text("utf-8").lower(), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", h).replace(" ", "-") for h in headings]
+
+
+def test_the_notebook_runs(capsys):
+    cells = json.loads((ROOT / "notebooks/grammar_and_meaning.ipynb").read_bytes())["cells"]
+    exec("\n".join("".join(cell["source"]) for cell in cells if cell["cell_type"] == "code"), {})
+    assert "does the newt who sleep doesn't swim ?" in capsys.readouterr().out
