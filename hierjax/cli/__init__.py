@@ -1,6 +1,7 @@
 """The `hierjax` command. Results go to standard output; progress and logs to standard error."""
 
 import argparse
+import io
 import logging as python_logging
 import os
 import signal
@@ -39,6 +40,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         parser.error(f"unrecognized arguments: {' '.join(rest)}")
 
     _start_logging()
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # Meanings have symbols that some locales lack.
     try:
         _COMMANDS[options.command].run(options)
         sys.stdout.flush()

@@ -55,6 +55,8 @@ def _pair(cells: list[str]) -> Pair:
     source, target = map(text.words, cells)
     if len(source) < 2:
         raise InputError(f"the source {cells[0]!r} is not a sentence and a marker. {_FORM}")
+    if source[-1] in (".", "?") and target[-1].upper() in ("DECL", "QUEST", "TRANS"):
+        raise InputError(f"the task marker is in the second column. Swap the columns. {_FORM}")
     return Pair(" ".join(source), " ".join(target))
 
 

@@ -53,7 +53,12 @@ def test_an_override_may_not_flatten_a_sweep(hierjax_command):
 
 @pytest.mark.parametrize(
     ("content", "cause"),
-    [(None, "cannot read"), ("", "holds no examples"), ("a . q\tb\noops\n", "mine.tsv, line 2")],
+    [
+        (None, "cannot read"),
+        ("", "holds no examples"),
+        ("a . q\tb\noops\n", "mine.tsv, line 2"),
+        ("can it fly ?\tit can fly . quest\n", "Swap the columns"),
+    ],
 )
 def test_a_bad_file_writes_nothing(hierjax_command, tmp_path, content, cause):
     if content is not None:

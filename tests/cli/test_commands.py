@@ -1,5 +1,8 @@
 import collections
 import json
+import os
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -57,6 +60,12 @@ def test_the_main_auxiliary_and_verb_are_marked_past_a_relative_clause(hierjax_c
     ):
         outcome = hierjax_command("translate", "--to", target, sentence.format("does", "amuse"))
         assert outcome.out == sentence.format(*marked) + "\n"
+
+
+def test_output_is_utf_8_in_any_locale():
+    command = [sys.executable, "-m", "hierjax", "translate", "--to=meaning", "the yak does eat"]
+    output = subprocess.check_output(command, env={**os.environ, "PYTHONIOENCODING": "ascii"})
+    assert output.decode() == "Eat ( ι x . Yak ( x ) )\n"
 
 
 def test_translate_reads_standard_input(hierjax_command):
