@@ -2,7 +2,7 @@
 
     python -m hierjax.main --config=configs/figure10.py
 
-Published: the same as on form.
+The paper draws these curves side by side, and its text makes no claim about them.
 """
 
 from ml_collections import ConfigDict

@@ -3,7 +3,7 @@
     python -m hierjax.main --config=configs/lm_form.py
 
 Published: linear at first, then groks, with a wide spread between seeds.
-Assumptions and departures are listed in docs/questions.md.
+Assumptions and departures are listed in docs/replication.md.
 """
 
 from ml_collections import ConfigDict

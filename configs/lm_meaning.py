@@ -3,7 +3,7 @@
     python -m hierjax.main --config=configs/lm_meaning.py
 
 Published: hierarchical sooner than on form alone, with less spread.
-Assumptions and departures are listed in docs/questions.md.
+Assumptions and departures are listed in docs/replication.md.
 """
 
 from ml_collections import ConfigDict

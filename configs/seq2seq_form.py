@@ -3,7 +3,7 @@
     python -m hierjax.main --config=configs/seq2seq_form.py
 
 Published: under 50% hierarchical past 100k steps.
-Assumptions and departures are listed in docs/questions.md.
+Assumptions and departures are listed in docs/replication.md.
 """
 
 from ml_collections import ConfigDict

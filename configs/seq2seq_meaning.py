@@ -3,7 +3,7 @@
     python -m hierjax.main --config=configs/seq2seq_meaning.py
 
 Published: mostly over 75% hierarchical after 10k steps.
-Assumptions and departures are listed in docs/questions.md.
+Assumptions and departures are listed in docs/replication.md.
 """
 
 from ml_collections import ConfigDict

@@ -22,11 +22,7 @@ MAX_VOCABULARY = 50_000
 # The code that decides what a dataset holds. It is part of the key, so no cache goes stale.
 _GENERATORS = (
     "grammar/*.py",
-    "studies/questions/annotations.py",
-    "studies/questions/conditions.py",
-    "studies/questions/examples.py",
-    "studies/questions/semantics.py",
-    "studies/questions/syntax.py",
+    "studies/questions/*.py",
     "data/corpus.py",
     "data/files.py",
     "data/text.py",

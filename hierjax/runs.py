@@ -70,8 +70,11 @@ class RunFolder:
         return _read_json(marker)["step"] if marker.is_file() else None
 
     def has_finished(self, config: ConfigDict) -> bool:
-        """Whether the run has ended, at the steps that `config` asks for or by stopping early."""
-        return self.finished_at() is not None and self.config().train.steps == config.train.steps
+        """Whether the run has ended, with the steps and last evaluation that `config` asks for."""
+        if self.finished_at() is None:
+            return False
+        stored = self.config()
+        return all(stored[key] == config[key] for key in ("train.steps", "eval.final_size"))
 
     def metrics(self) -> list[Row]:
         """Every row. A last line that is still being written is left out."""
@@ -107,7 +110,10 @@ class RunFolder:
             raise InputError(
                 f"{self.path} holds another experiment: {'; '.join(changes)}. {_ELSEWHERE}"
             )
-        if config.train.steps < (trained := self.last_checkpoint()):
+        trained = self.last_checkpoint()
+        if trained < (self.finished_at() or 0) and not self.has_finished(config):
+            raise InputError(f"{self.path} cannot go on: its last checkpoint is gone. {_ELSEWHERE}")
+        if config.train.steps < trained:
             raise InputError(
                 f"{self.path} has been trained for {trained} steps, more than "
                 f"train.steps={config.train.steps}. Ask for at least that, or another --workdir."

@@ -42,7 +42,8 @@ def train(
         if plan.shares_points:
             sharing.borrow(folder, config, data.fingerprint)
         if folder.has_finished(config):
-            logging.info("%s has finished already.", folder.path)
+            no_trace = ", so there is nothing to profile" * profile
+            logging.info("%s has finished already%s.", folder.path, no_trace)
         else:
             Experiment(config, data).run(folder, profile)
 

@@ -56,6 +56,17 @@ def test_a_preset_does_not_undo_a_sweeps_axis(tmp_path):
     assert [(made.model.width, made.model.heads) for made in points.values()] == [(8, 4), (16, 4)]
 
 
+@pytest.mark.parametrize(("preset", "overrides"), [(":small", {}), ("", {"model.width": 64})])
+def test_points_that_differ_never_become_equal(tmp_path, preset, overrides):
+    path = tmp_path / "widths.py"
+    path.write_text(
+        "from hierjax.config.settings import build\n"
+        "def get_sweep(): return {f'w{n}': build({'model.width': n}) for n in (8, 16)}\n"
+    )
+    with pytest.raises(InputError, match="w8 and w16"):
+        config.load(f"{path}{preset}", overrides)
+
+
 @pytest.mark.parametrize(
     ("body", "cause"),
     [

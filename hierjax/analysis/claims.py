@@ -117,19 +117,22 @@ def check(results: Sequence[Result]) -> Iterator[Finding]:
             estimate = stats.difference(*values) if claim.bound is None else stats.mean(*values)
             enough = min(map(len, values)) >= MIN_SEEDS and all(side.finished for side in present)
             text = claim.text.format(paper.CONTROLS.get(dataset))
-            decided = verdict(claim, estimate) if enough else "undecided"
+            decided = verdict(claim, estimate, values[-1].mean()) if enough else "undecided"
             yield Finding(claim.section, result, text, estimate, decided)
 
 
-def verdict(claim: Claim, estimate: stats.Estimate) -> str:
-    """One of holds, does not hold and undecided. A missing figure decides nothing."""
+def verdict(claim: Claim, estimate: stats.Estimate, control: float) -> str:
+    """Holds, does not hold or undecided, given the control's mean. NaN decides nothing."""
     value, low, high, p = estimate
     if claim.bound is not None:
         above, below = low > claim.bound, high < claim.bound
         not_above, not_below = below, above
     else:
         above, below = p < ALPHA and value > 0, p < ALPHA and value < 0
-        not_above, not_below = below or high < NEGLIGIBLE, above or low > -NEGLIGIBLE
+        # A small difference means nothing where there is no room for a larger one, or in spreads.
+        in_shares = claim.measure is not _spread
+        not_above = below or (in_shares and high < NEGLIGIBLE < 1 - control)
+        not_below = above or (in_shares and -low < NEGLIGIBLE < control)
     holds, fails = {
         "above": (above, not_above),
         "below": (below, not_below),

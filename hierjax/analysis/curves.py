@@ -24,12 +24,9 @@ class Result:
     @functools.cached_property
     def step(self) -> int:
         """The latest evaluation that is whole and has every seed, or 0."""
-        by_step = self.metrics.groupby("step").seed
-        sizes = by_step.size()
-        whole = (by_step.nunique() == len(parse_seeds(self.config.seeds))) & (
-            sizes >= sizes.head(1).sum()
-        )
-        return int(sizes.index[whole].max()) if whole.any() else 0
+        rows = self.metrics.groupby(["step", "seed"]).size().groupby("step")
+        whole = (rows.size() == len(parse_seeds(self.config.seeds))) & (rows.nunique() == 1)
+        return int(whole.index[whole].max()) if whole.any() else 0
 
     @functools.cached_property
     def latest(self) -> pd.DataFrame:
@@ -53,10 +50,11 @@ class Result:
         return curves
 
     def control_among(self, results: Sequence["Result"]) -> "Result | None":
-        """The run that differs from this one only in having the control dataset."""
+        """The run that differs only in having the control dataset: if one does, with our seeds."""
         if name := paper.CONTROLS.get(self.config.data.name):
             wanted = settings.build(self.config, {"data.name": name})
-            return next((result for result in results if result.has_settings(wanted)), None)
+            found = [result for result in results if result.has_settings(wanted)]
+            return min(found, key=lambda r: r.config.seeds != self.config.seeds, default=None)
         return None
 
     def has_settings(self, config: ConfigDict) -> bool:

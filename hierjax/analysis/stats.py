@@ -10,6 +10,8 @@ import scipy.stats
 
 HIERARCHICAL = 0.5
 """A seed is hierarchical if more than this share of its first words on `gen` are."""
+CLEARLY = 0.75
+"""Guessing between the two auxiliaries scores `HIERARCHICAL`, so reports count this level too."""
 
 _RESAMPLES = 9_999
 _BATCH = 500  # Bounds the memory that thousands of seeds need.

@@ -65,11 +65,13 @@ def about_gen(results: Sequence[Result]) -> list[Table]:
 
 
 def conditions(results: Sequence[Result]) -> Rows:
-    """Hierarchical first words on gen. A seed is hierarchical if it ends above 0.5; the step is the
-    median of those from which such seeds stay there. Published results are at the paper's size."""
+    """Hierarchical first words on gen; guessing gives 0.5. A seed counts as hierarchical if it ends
+    above that, and the step is the median of those from which such seeds stay there. Published
+    results are at the paper's size."""
     for result in results:
         values, steps = _gen(result), _onsets(result).dropna()
         estimate, count = stats.mean(values), int((values > stats.HIERARCHICAL).sum())
+        clear = int((values > stats.CLEARLY).sum())
         known = published.RESULTS.get(paper.identify(result.config), published.Published(""))
         numbers = {
             "run": result.name,
@@ -82,15 +84,17 @@ def conditions(results: Sequence[Result]) -> Rows:
             "median": values.median(skipna=False),
             "sd": values.std(skipna=False),
             "hierarchical_share": count / len(values),
+            "over_0.75_share": clear / len(values),
             "onset_median": steps.median() if len(steps) else math.nan,
             "published_mean": known.mean,
             "published": known.words,
         }
         text = {
-            "run": result.name + ("" if result.finished else f" (step {_progress(result)})"),
+            "run": _label(result),
             "mean [95%]": _interval(estimate),
             "median": _number(numbers["median"]),
             "hierarchical": f"{count} of {len(values)}",
+            "over 0.75": str(clear),
             "from step": _number(numbers["onset_median"], ",.0f"),
             "published": known.words,
         }
@@ -108,7 +112,7 @@ def comparisons(results: Sequence[Result]) -> Rows:
         names = {"run": result.name, "against": control.name}
         fields = dict(zip(("difference", "low", "high", "p"), estimate, strict=True))
         text = {"difference [95%]": _interval(estimate, "+.2f"), "p": _p(estimate)}
-        yield names | fields, names | text
+        yield names | fields, {"run": _label(result), "against": _label(control)} | text
 
 
 def verdicts(results: Sequence[Result]) -> Rows:
@@ -165,6 +169,10 @@ def _gen(result: Result) -> pd.Series:
 
 def _onsets(result: Result) -> pd.Series:
     return stats.onsets(result.curves("gen", "first_word").loc[: result.step])
+
+
+def _label(result: Result) -> str:
+    return result.name + ("" if result.finished else f" (step {_progress(result)})")
 
 
 def _progress(result: Result) -> str:

@@ -49,7 +49,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         print(f"hierjax: error: {error}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
-        resume = " Run the same command to resume." if options.command == "train" else ""
+        resume = " The same command resumes from the last checkpoint." * (
+            options.command == "train"
+        )
         print(f"hierjax: interrupted.{resume}", file=sys.stderr)
         return 128 + signal.SIGINT
     except BrokenPipeError:  # The reader has gone, as in `| head`. Python would complain at exit.

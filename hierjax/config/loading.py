@@ -56,7 +56,8 @@ def load(spec: str, overrides: Mapping[str, Any] | None = None) -> Plan:
     if preset and preset not in PRESETS:
         raise InputError(f"unknown preset {preset!r}. Use :{' or :'.join(PRESETS)}, or none.")
 
-    points = {}
+    points: dict[str, ConfigDict] = {}
+    seen: dict[str, tuple[str, ConfigDict]] = {}
     for point, given in sweep.items():
         base, changes = (given, {}) if isinstance(given, ConfigDict) else (common, given)
         if clash := overrides.keys() & (dict(flatten(changes)).keys() | _axes(sweep)):
@@ -68,6 +69,12 @@ def load(spec: str, overrides: Mapping[str, Any] | None = None) -> Plan:
         if preset:  # It may depend on an overridden key, but must not undo the overrides.
             config = build(PRESETS[preset](config), changes, overrides)
         validate(config)
+        twin, before = seen.setdefault(str(config), (point, build(base, changes)))
+        if before != build(base, changes):
+            raise InputError(
+                f"the points {twin} and {point} differ only in what the preset or an override "
+                "sets. Drop that, or write the points as overrides, which a preset keeps."
+            )
         points[point] = config
     return Plan(name, points, shares_points)
 

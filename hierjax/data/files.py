@@ -55,8 +55,8 @@ def _pair(cells: list[str]) -> Pair:
     source, target = map(text.words, cells)
     if len(source) < 2:
         raise InputError(f"the source {cells[0]!r} is not a sentence and a marker. {_FORM}")
-    if source[-1] in (".", "?") and target[-1].upper() in ("DECL", "QUEST", "TRANS"):
-        raise InputError(f"the task marker is in the second column. Swap the columns. {_FORM}")
+    if source[-1] in (".", "?"):
+        raise InputError(f"the source ends in {source[-1]!r}, not in a task marker. {_FORM}")
     return Pair(" ".join(source), " ".join(target))
 
 

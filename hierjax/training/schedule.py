@@ -8,6 +8,7 @@ from hierjax.training.trainer import MAX_CHUNK
 # Long enough to hide the cost of a call, short enough for the bar and Ctrl-C to answer.
 _CPU_CHUNK_SECONDS = 3.0
 _CPU_MIN_CHUNK = 4
+_ODD_CHUNKS = (100, 10, 1)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -35,9 +36,11 @@ class Schedule:
     def chunk(self, step: int, on_cpu: bool, pace: float | None) -> int:
         """Updates to make from `step`, if one takes `pace` seconds. It never passes an event.
 
-        An accelerator compiles each length anew, so there one length divides every interval.
+        An accelerator compiles each length anew, so there one length divides every interval or,
+        if that would be short, a few lengths add up to them.
         """
         intervals = [n for n in (self.eval_every, self.checkpoint_every, self.check_every) if n]
+        wait = min(MAX_CHUNK, self.steps - step, *(every - step % every for every in intervals))
         if on_cpu and pace:
             size = max(_CPU_MIN_CHUNK, int(_CPU_CHUNK_SECONDS / pace))
         elif on_cpu:
@@ -45,5 +48,6 @@ class Schedule:
         else:
             common = math.gcd(*intervals)
             size = max(n for n in range(1, MAX_CHUNK + 1) if common % n == 0)
-        waits = (every - step % every for every in intervals)
-        return min(size, MAX_CHUNK, self.steps - step, *waits)
+            if size < _ODD_CHUNKS[1]:
+                size = next(n for n in _ODD_CHUNKS if n <= wait)
+        return min(size, wait)

@@ -18,6 +18,7 @@ from hierjax.training.layout import Layout
 from hierjax.training.types import PyTree
 
 _BY_SEED, _SHARED = PartitionSpec("seed"), PartitionSpec()
+_KEPT_PROGRAMS = 8
 
 
 class SeedAxis:
@@ -85,6 +86,10 @@ class SeedAxis:
     def program(self, function: Callable[..., PyTree]) -> Callable[..., PyTree]:
         """`function`, whose first argument alone has a seed axis, lifted and compiled once."""
         if function not in self._programs:
+            if (
+                len(self._programs) >= _KEPT_PROGRAMS
+            ):  # Each call of `Run.predict` brings a new one.
+                del self._programs[next(iter(self._programs))]
             self._programs[function] = jax.jit(self.lift(function, per_seed=1))
         return self._programs[function]
 

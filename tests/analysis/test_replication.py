@@ -49,6 +49,16 @@ def test_a_run_is_compared_with_its_own_control_or_else_with_the_first_run():
     assert (found.difference[0], found.p[0]) == pytest.approx((0.8825, 2 / 70))
 
 
+def test_of_two_controls_the_one_with_the_same_seeds_is_taken():
+    results = [result("lm", d, ends) for ends in (LOW, LOW[:3]) for d in ("form", "meaning")]
+    assert [results[n].control_among(results) for n in (1, 3)] == [results[0], results[2]]
+
+
+def test_the_last_evaluation_counts_though_it_has_fewer_metrics():
+    rows = [Row(10, seed, "gen", "first_word_transitive", 0.0) for seed in range(4)]
+    assert result("lm", "form", LOW, rows=rows).step == 30
+
+
 @pytest.mark.parametrize(
     ("dataset", "claim", "ours", "control", "verdict"),
     [
@@ -60,6 +70,9 @@ def test_a_run_is_compared_with_its_own_control_or_else_with_the_first_run():
         ("meaning", "above form", (*HIGH, math.nan), LOW, "undecided"),
         ("meaning", "above form early on", HIGH, LOW, "does not hold"),
         ("meaning", "less spread than form", HIGH, MIXED, "holds"),
+        ("meaning", "less spread than form", LOW, LOW, "undecided"),
+        ("parse", "no gain over form", (1, 1, 1, 1), (1, 1, 1, 0.98), "undecided"),
+        ("form_no_agr", "below form", LOW, LOW, "undecided"),
         ("form", "rises after test is learned", HIGH, None, "holds"),
         ("form", "rises after test is learned", LOW, None, "does not hold"),
         ("parse", "no gain over form", LOW, LOW, "holds"),
@@ -79,7 +92,7 @@ def test_verdicts(dataset, claim, ours, control, verdict):
 def test_likeness_needs_a_narrow_interval():
     (claim,) = (claim for claim in claims.CLAIMS if claim.relation == "like")
     estimates = [(0, -0.05, 0.05, 0.9), (0, -0.3, 0.3, 0.9), (0.4, 0.2, 0.6, 0.01)]
-    verdicts = [claims.verdict(claim, stats.Estimate(*estimate)) for estimate in estimates]
+    verdicts = [claims.verdict(claim, stats.Estimate(*estimate), 0.5) for estimate in estimates]
     assert verdicts == ["holds", "undecided", "does not hold"]
 
 

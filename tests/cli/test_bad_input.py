@@ -57,7 +57,8 @@ def test_an_override_may_not_flatten_a_sweep(hierjax_command):
         (None, "cannot read"),
         ("", "holds no examples"),
         ("a . q\tb\noops\n", "mine.tsv, line 2"),
-        ("can it fly ?\tit can fly . quest\n", "Swap the columns"),
+        ("can it fly ?\tit can fly . quest\n", "not in a task marker"),
+        ("it can fly .\tit can fly .\n", "not in a task marker"),
     ],
 )
 def test_a_bad_file_writes_nothing(hierjax_command, tmp_path, content, cause):
@@ -94,6 +95,21 @@ def test_other_data_or_a_newer_format_is_refused(
     path = shutil.copytree(tiny_run, tmp_path / "copy") / "provenance.json"
     path.write_text(json.dumps(json.loads(path.read_text()) | change))
     assert_refused(hierjax_command(*tiny.command(path.parent)), cause)
+
+
+@pytest.mark.parametrize(
+    "changes", [{"train.steps": 4}, {"train.steps": 20}, {"eval.final_size": 2}]
+)
+def test_results_whose_checkpoints_were_deleted_are_kept(
+    hierjax_command, tiny_run, tmp_path, changes
+):
+    copy = shutil.copytree(
+        tiny_run, tmp_path / "copy", ignore=shutil.ignore_patterns("checkpoints")
+    )
+    before = tiny.snapshot(copy)
+    assert_refused(hierjax_command(*tiny.command(copy, changes)), "checkpoint is gone")
+    assert tiny.snapshot(copy) == before
+    assert hierjax_command(*tiny.command(copy)).status == 0
 
 
 @pytest.mark.parametrize("name", ["config.json", "metrics.jsonl", "provenance.json", "sweep.json"])

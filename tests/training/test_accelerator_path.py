@@ -75,15 +75,19 @@ def test_bfloat16_keeps_float32_weights_and_moments_and_changes_the_loss_a_littl
     assert 0 < change.min() <= change.max() < 0.01
 
 
-@pytest.mark.parametrize("intervals", [(3_000, 30_000, 0), (500, 2_500, 500), (600, 1_000, 70)])
+@pytest.mark.parametrize("intervals", [(3_000, 30_000, 0), (600, 1_000, 70), (1_001, 30_000, 0)])
 @pytest.mark.parametrize(("on_cpu", "pace"), [(False, 0.004), (True, 0.07)])
-def test_chunks_meet_every_event_and_on_an_accelerator_have_one_length(intervals, on_cpu, pace):
+def test_chunks_meet_every_event_and_on_an_accelerator_are_long_and_of_few_lengths(
+    intervals, on_cpu, pace
+):
     schedule, ends = Schedule(60_000, *intervals), [0]
     while ends[-1] < schedule.steps:
         ends.append(ends[-1] + schedule.chunk(ends[-1], on_cpu, pace))
     assert ends[-1] == schedule.steps
     assert set(ends) >= {step for n in intervals if n for step in range(0, schedule.steps, n)}
-    assert on_cpu or len(set(np.diff(ends))) == 1
+    lengths = np.diff(ends)
+    assert on_cpu or len(set(lengths)) <= (3 if intervals[0] % 10 else 1)
+    assert lengths.mean() >= 10
 
 
 def test_profile_writes_a_trace_and_changes_no_result(hierjax_command, tiny_run, tmp_path):

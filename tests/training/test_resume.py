@@ -69,6 +69,14 @@ def test_a_run_broken_in_its_last_evaluation_finishes(tiny_run, tmp_path, hierja
     assert_same_run(folder, tiny_run)
 
 
+def test_a_finished_run_can_have_its_last_evaluation_resized(tiny_run, tmp_path, hierjax_command):
+    copy = shutil.copytree(tiny_run, tmp_path / "copy")
+    assert hierjax_command(*tiny.command(copy, {"eval.final_size": 3})).status == 0
+    assert len((copy / "predictions/gen.jsonl").read_text().splitlines()) == 3
+    assert hierjax_command(*tiny.command(copy)).status == 0
+    assert tiny.metrics(copy) == tiny.metrics(tiny_run)
+
+
 def test_a_finished_run_is_only_reported(tiny_run, tmp_path, hierjax_command):
     folder = shutil.copytree(tiny_run, tmp_path / "copy")
     outcome = hierjax_command(*tiny.command(folder, {"seeds": "3,0"}))
