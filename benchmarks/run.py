@@ -20,19 +20,21 @@ from hierjax.cli.train import read_overrides
 from hierjax.errors import InputError
 from hierjax.training.layout import cores
 
-_MODES = ("eager", "compile")
+_MODES = ("eager", "compile", "onednn")
 
 
 def rivals(platform: str, seeds: int, modes: Sequence[str]) -> Iterator[tuple[str, list[dict]]]:
     """Each way to run PyTorch here, with the jobs of its processes."""
     for mode in modes:
-        job: dict[str, Any] = {"compile": mode == "compile", "core": None, "threads": cores()}
-        if platform == "gpu":
+        job: dict[str, Any] = {"mode": mode, "core": None, "threads": cores()}
+        if platform == "gpu" and mode != "onednn":
             yield f"{mode}, one seed after another", [job | {"device": "cuda"}]
         elif platform == "cpu":
             job |= {"device": "cpu"}
-            yield f"{mode}, one process", [job]
-            if (count := min(cores(), seeds)) > 1:
+            count = min(cores(), seeds)
+            if mode != "onednn" or count == 1:  # Its kernels take long to build, so only the best.
+                yield f"{mode}, one process", [job]
+            if count > 1:
                 jobs = [job | {"core": core, "threads": 1} for core in range(count)]
                 yield f"{mode}, a process per core", jobs
 
@@ -59,6 +61,7 @@ def measure(
                 teams[name] = start(f"PyTorch ({name})", "benchmarks.torch_worker", jobs)
             except WorkerError:  # For example, `torch.compile` finds no compiler.
                 failed.append(name)
+        print(f"{workload}: timing", file=sys.stderr)
         for _ in range(rounds):
             for team in teams.values():
                 team.take_turn(seconds)
@@ -86,12 +89,16 @@ def main(arguments: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
     names = ", ".join(workloads.WORKLOADS)
     parser.add_argument("workloads", nargs="*", metavar="WORKLOAD", help=f"{names} (default: all)")
-    parser.add_argument("--pytorch", choices=("both", *_MODES, "none"), default="both")
+    parser.add_argument(
+        "--pytorch", default=",".join(_MODES), help="its modes, or none (default: %(default)s)"
+    )
     parser.add_argument("--rounds", type=int, default=5, help="turns for each contestant")
     parser.add_argument("--seconds", type=float, default=2.0, help="the length of a turn")
     parser.add_argument("--json", type=Path, help="append each workload's raw figures to this file")
     options, rest = parser.parse_known_args(arguments)
-    modes = [mode for mode in _MODES if options.pytorch in (mode, "both")]
+    modes = [] if options.pytorch == "none" else options.pytorch.split(",")
+    if not set(modes) <= set(_MODES):
+        parser.error(f"--pytorch takes none, or some of {','.join(_MODES)}.")
     if options.rounds < 1:
         parser.error("--rounds must be at least 1.")
     if modes and not importlib.util.find_spec("torch"):

@@ -10,7 +10,7 @@ import numpy as np
 import torch
 import torch._inductor.config
 
-from benchmarks import torch_models, workers, workloads
+from benchmarks import torch_models, torch_onednn, workers, workloads
 from hierjax import datasets
 
 _WARM_UP = 3
@@ -29,7 +29,10 @@ def main(job: dict[str, Any]) -> None:
     examples, rng = corpus.splits["train"], np.random.default_rng(job["core"] or 0)
 
     model = torch_models.Transformer(config.model, len(corpus.vocab)).to(device)
-    if job["compile"]:
+    if job["mode"] == "onednn":
+        longest = int(examples.lengths.sum(axis=1).max()) + 2
+        torch_onednn.use_in(model, train.batch_size, longest)
+    if job["mode"] == "compile":
         # On a CPU the compiler's own random numbers are slower than the eager kernel's.
         torch._inductor.config.fallback_random = device.type == "cpu"
         # Block by block, as PyTorch advises for repeated layers; lengths vary from batch to batch.

@@ -42,6 +42,7 @@ class Team:
         self.rates: list[float] = []
         # JAX would otherwise take most of a GPU's memory and leave PyTorch none.
         environment = {**os.environ, "XLA_PYTHON_CLIENT_PREALLOCATE": "false"}
+        environment["ONEDNN_PRIMITIVE_CACHE_CAPACITY"] = "8192"  # A kernel for each batch length.
         try:
             for job in jobs:  # One by one, so that the later ones find PyTorch's compiled code.
                 command = [sys.executable, "-m", module, json.dumps(job)]

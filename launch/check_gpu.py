@@ -110,13 +110,13 @@ def measure(checks: Checks, rehearse: bool) -> None:
         arguments.append(f"--json={checks.out / 'benchmark.jsonl'}")
         checks.run(f"benchmark_{workload}_{precision}_{pytorch}", arguments)
 
-    for precision in TOLERANCES:
+    for precision in TOLERANCES:  # `torch.compile` may take minutes, so its turn comes later.
         benchmark("lm_form", precision, "eager")
     profile = [*_TRAIN, "--config=lm_form", "--profile", f"--workdir={checks.out / 'profiled'}"]
     profile += ["--config.precision=tf32", "--config.train.steps=20", "--config.eval.every=10"]
     checks.run("profile", [*profile, *_LITTLE_DATA, *extra])
     shutil.rmtree(checks.out / "profiled/checkpoints", ignore_errors=True)  # Gigabytes, unwanted.
-    benchmark("lm_form", "bfloat16", "both")
+    benchmark("lm_form", "bfloat16", "eager,compile")
     for workload in [] if rehearse else sorted(workloads.WORKLOADS.keys() - {"lm_form"}):
         benchmark(workload, "bfloat16", "eager")
 

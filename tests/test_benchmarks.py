@@ -34,6 +34,18 @@ def test_the_pytorch_baseline_is_the_same_model(name):
     assert theirs(*batch).item() == pytest.approx(ours, rel=1e-4)
 
 
+def test_onednn_gives_pytorchs_own_gradients():
+    torch = pytest.importorskip("torch", reason="only the benchmark needs PyTorch")
+    from benchmarks import torch_onednn
+
+    model = torch.nn.Sequential(torch.nn.Linear(5, 7), torch.nn.Linear(7, 3, bias=False))
+    x = torch.randn(2, 4, 5, generator=torch.Generator().manual_seed(0))
+    expected = torch.autograd.grad(model(x).square().sum(), list(model.parameters()))
+    torch_onednn.use_in(model, 2, 3)
+    found = torch.autograd.grad(model(x).square().sum(), list(model.parameters()))
+    torch.testing.assert_close(found, expected)
+
+
 def test_the_floor_counts_six_operations_a_weight_and_token():
     experiment = tiny.model("lm_meaning")[0]
     weights = 2 * (4 * 16 * 16 + 2 * 16 * 24) + 16 * len(experiment.corpus.vocab)
