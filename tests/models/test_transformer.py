@@ -85,9 +85,10 @@ def test_a_token_affects_only_what_follows_it_in_its_own_example(name):
 def test_cached_decoding_equals_uncached(name):
     experiment, params = tiny.model(name)
     sources = [experiment.corpus.splits["train"].pair(index)[0] for index in range(0, 24, 3)]
+    # With its biases, a random model says one word whatever the source.
+    params = jax.tree.map_with_path(lambda path, x: x * ("bias" not in path[-1].key), params)
     # The end token takes over from a common output, so that rows stop at different times.
     said = [word for source in sources for word in reference.greedy(params, 2, source, 10)]
-    params = jax.tree.map(np.copy, params)
     rarest = min(set(said), key=lambda word: abs(said.count(word) - len(sources)))
     for path, leaf in jax.tree.leaves_with_path(params):
         if "output" in jax.tree_util.keystr(path):
