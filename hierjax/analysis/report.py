@@ -24,11 +24,11 @@ _PAGE = """<!doctype html>
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <title>hierjax report</title>
 <style>
-body {{ font: 15px/1.5 system-ui, sans-serif; max-width: 62em; margin: 2em auto; padding: 0 1em }}
+body {{ font: 15px/1.5 system-ui, sans-serif; max-width: 72em; margin: 2em auto; padding: 0 1em }}
 table {{ border-collapse: collapse; display: block; overflow-x: auto; margin: 1em 0 }}
 th, td {{ padding: .2em .8em; text-align: left; border-bottom: 1px solid #ddd }}
-td {{ font-variant-numeric: tabular-nums }}
-img {{ max-width: 100%;  }}
+td {{ font-variant-numeric: tabular-nums; white-space: nowrap }}
+img {{ max-width: 100% }}
 summary {{ cursor: pointer; font-weight: bold; margin: .6em 0 }}
 </style>
 <h1>hierjax report</h1>
