@@ -15,6 +15,7 @@ class Training:
     """The whole training set at every step, with Keras's epsilon."""
 
     real_share = 1.0
+    seeds = 1
 
     def __init__(self, config: ConfigDict, data: Simulations, job: dict[str, Any]) -> None:
         encoding, device, self._train = data.encoding, job["device"], config.train
@@ -23,6 +24,10 @@ class Training:
         words_TND = encoding.symbols[encoding.phrases[trials.phrases].T]
         inputs_TND = np.concatenate([words_TND, [encoding.symbols[balls].sum(axis=1)]])
         self._inputs = torch.tensor(inputs_TND, device=device)
+        self._in_bfloat16 = config.precision == "bfloat16"
+        if self._in_bfloat16 and device == "cpu":
+            # Given float32, PyTorch picks oneDNN's LSTM, and fails if that has no bfloat16 here.
+            self._inputs = self._inputs.bfloat16()
         self._labels = torch.tensor(trials.labels, device=device).long()
         self._weights = torch.tensor(trials.weights, device=device)
 
@@ -36,8 +41,10 @@ class Training:
 
     def update(self) -> torch.Tensor:
         """Makes one update, and returns its loss."""
-        logits = self.readout(self.lstm(self._inputs)[1][0][0])
-        losses = torch.nn.functional.cross_entropy(logits, self._labels, reduction="none")
+        # On a GPU, autocast gives cuDNN's LSTM float16, whichever type is asked for.
+        with torch.autocast(self._inputs.device.type, torch.bfloat16, self._in_bfloat16):
+            logits = self.readout(self.lstm(self._inputs)[1][0][0])
+            losses = torch.nn.functional.cross_entropy(logits, self._labels, reduction="none")
         loss = (losses * self._weights).mean()
         loss.backward()
         self._step += 1

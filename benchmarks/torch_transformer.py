@@ -14,6 +14,8 @@ from hierjax.data.corpus import Corpus
 class Training:
     """A model, its optimizer and its data, in one of the benchmark's modes."""
 
+    seeds = 1
+
     def __init__(self, config: ConfigDict, corpus: Corpus, job: dict[str, Any]) -> None:
         train = config.train
         self._config, self._device = config, torch.device(job["device"])
@@ -21,7 +23,8 @@ class Training:
         self._model = torch_models.Transformer(config.model, len(corpus.vocab)).to(self._device)
         if job["mode"] == "onednn":
             longest = int(self._examples.lengths.sum(axis=1).max()) + 2
-            torch_onednn.use_in(self._model, train.batch_size, longest)
+            in_bfloat16 = config.precision == "bfloat16"
+            torch_onednn.use_in(self._model, train.batch_size, longest, in_bfloat16)
         if job["mode"] == "compile":
             # On a CPU the compiler's own random numbers are slower than the eager kernel's.
             torch._inductor.config.fallback_random = self._device.type == "cpu"
