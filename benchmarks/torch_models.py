@@ -1,6 +1,7 @@
 """hierjax's two Transformers in PyTorch. A test checks that they compute the same loss."""
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 import torch
@@ -20,6 +21,7 @@ class Attention(nn.Module):
     def __init__(self, model: ConfigDict, cross: bool) -> None:
         super().__init__()
         self.heads, self.dropout = model.heads, model.dropout
+        self.attend: Callable[..., Tensor] = F.scaled_dot_product_attention
         if cross:
             self.query = nn.Linear(model.width, model.width, bias=False)
             self.key_value = nn.Linear(model.width, 2 * model.width, bias=False)
@@ -35,9 +37,7 @@ class Attention(nn.Module):
             parts = (self.query(x), *self.key_value(memory).chunk(2, dim=-1))
         query, key, value = (part.unflatten(-1, (self.heads, -1)).transpose(1, 2) for part in parts)
         rate = self.dropout if self.training else 0.0
-        mixed = F.scaled_dot_product_attention(
-            query, key, value, mask, rate, is_causal=mask is None
-        )
+        mixed = self.attend(query, key, value, mask, rate, mask is None)
         return self.out(mixed.transpose(1, 2).flatten(2))
 
 
@@ -119,6 +119,7 @@ class Transformer(nn.Module):
         for block in self.decoder:
             x = block(x, mask, memory)
         logits = self.output(self.decoder_norm(x) if self.has_encoder else x)
+        logits = logits.float()  # As autocast would, which under vmap misses the loss.
         return F.cross_entropy(logits.flatten(0, 1), tokens[:, 1:].flatten(), ignore_index=PAD)
 
     def _embed(self, tokens: Tensor) -> Tensor:

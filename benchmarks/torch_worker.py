@@ -1,4 +1,4 @@
-"""Trains one seed in PyTorch, as its users would for each seed in turn."""
+"""Trains in PyTorch: one seed, as its users would for each in turn, or all of them with vmap."""
 
 import json
 import os
@@ -7,12 +7,26 @@ import time
 from typing import Any
 
 import torch
+from ml_collections import ConfigDict
 
-from benchmarks import torch_lstm, torch_transformer, workers, workloads
+from benchmarks import torch_lstm, torch_on_device, torch_transformer, workers, workloads
 from hierjax import datasets
+from hierjax.errors import InputError
 from hierjax.studies.ordinals.simulations import Simulations
 
 _WARM_UP = 3
+
+
+def build(
+    config: ConfigDict, job: dict[str, Any]
+) -> torch_lstm.Training | torch_on_device.Training | torch_transformer.Training:
+    """The training that the config and the job's mode call for."""
+    data = datasets.load(config.data)
+    if isinstance(data, Simulations):
+        return torch_lstm.Training(config, data, job)
+    if job["mode"] in torch_on_device.MODES:
+        return torch_on_device.Training(config, data, job)
+    return torch_transformer.Training(config, data, job)
 
 
 def main(job: dict[str, Any]) -> None:
@@ -24,32 +38,28 @@ def main(job: dict[str, Any]) -> None:
     config = workloads.load(job["workload"], job["overrides"])
     device = torch.device(job["device"])
     torch.set_float32_matmul_precision("high" if config.precision == "tf32" else "highest")
-    data = datasets.load(config.data)
-    training = (
-        torch_lstm.Training(config, data, job)
-        if isinstance(data, Simulations)
-        else torch_transformer.Training(config, data, job)
-    )
+    training = build(config, job)
     busy = {"updates": 0, "seconds": 0.0}
 
     def advance(count: int) -> None:
         started = time.perf_counter()
         for _ in range(count):
             loss = training.update()
-        if not loss.isfinite().item():  # Also waits for a GPU.
+        if not loss.isfinite().all().item():  # Also waits for a GPU.
             raise RuntimeError("the loss is not finite")
         busy.update(updates=count, seconds=time.perf_counter() - started)
 
     def facts() -> dict[str, Any]:
         on_gpu = device.type == "cuda"
         return {
-            "rate": busy["updates"] / busy["seconds"],
-            "seeds": 1,
+            "rate": busy["updates"] * training.seeds / busy["seconds"],
+            "seeds": training.seeds,
             "compile_seconds": compile_seconds,
             "peak_bytes": torch.cuda.max_memory_allocated()
             if on_gpu
             else workers.peak_host_bytes(),
             "real_share": training.real_share,
+            "precision": config.precision,
             "version": torch.__version__,
         }
 
@@ -60,4 +70,7 @@ def main(job: dict[str, Any]) -> None:
 
 
 if __name__ == "__main__":
-    main(json.loads(sys.argv[1]))
+    try:
+        main(json.loads(sys.argv[1]))
+    except InputError as error:
+        sys.exit(str(error))
