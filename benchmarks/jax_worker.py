@@ -41,6 +41,7 @@ def main(job: dict[str, Any]) -> None:
     memory = devices[0].memory_stats() or {}
     fixed = {
         "seeds": seeds,
+        "precision": config.precision,
         "compile_seconds": first - busy["seconds"],
         "peak_bytes": memory.get("peak_bytes_in_use") or workers.peak_host_bytes(),
         "version": jax.__version__,

@@ -19,7 +19,7 @@ def floor_rate(ours: Result) -> float:
 
 
 def render(results: Sequence[Result]) -> str:
-    """The hardware, the comparison with PyTorch's best, then every way PyTorch was run."""
+    """The hardware, the comparison with PyTorch's best, every way it was run, and our variants."""
     ours = results[0]["hierjax"]
     hardware = f"{cores()} cores of {_processor()}" if ours["platform"] == "cpu" else ours["device"]
     versions = {f"JAX {ours['version']}": None}
@@ -31,6 +31,8 @@ def render(results: Sequence[Result]) -> str:
     ]
     if any(result["pytorch"] or result["failed"] for result in results):
         parts.append(_table([_rivals(result) for result in results]))
+    if variants := [row for result in results for row in _variants(result)]:
+        parts.append(_table(variants))
     return "\n\n".join(parts)
 
 
@@ -38,16 +40,22 @@ def _label(result: Result) -> dict[str, str]:
     return {"workload": f"`{result['workload']}`", "precision": result["precision"]}
 
 
+def _best_rival(result: Result) -> Result:
+    return max(result["pytorch"].values(), key=lambda rival: rival["rate"])
+
+
+def _ratio(ours: Result, other: Result) -> str:
+    ratios = [a / b for a, b in zip(ours["rates"], other["rates"], strict=True)]
+    return f"**{ours['rate'] / other['rate']:.2f}** ({min(ratios):.2f} to {max(ratios):.2f})"
+
+
 def _comparison(result: Result) -> dict[str, str]:
     ours = result["hierjax"]
     row = _label(result) | {"hierjax": f"{ours['rate']:.4g}"}
     if result["pytorch"]:
-        best = max(result["pytorch"].values(), key=lambda rival: rival["rate"])
-        ratios = [a / b for a, b in zip(ours["rates"], best["rates"], strict=True)]
+        best = _best_rival(result)
         row["PyTorch's best"] = f"{best['rate']:.4g}"
-        row["ratio (range of rounds)"] = (
-            f"**{ours['rate'] / best['rate']:.2f}** ({min(ratios):.2f} to {max(ratios):.2f})"
-        )
+        row["ratio (range of rounds)"] = _ratio(ours, best)
     if steps := result["steps_per_simulation"]:
         rates = [ours["rate"], *([best["rate"]] if result["pytorch"] else [])]
         row["simulations a second"] = " against ".join(f"{rate / steps:.3g}" for rate in rates)
@@ -68,8 +76,22 @@ def _rivals(result: Result) -> dict[str, str]:
     row = _label(result) | {name: f"{rival['rate']:.4g}" for name, rival in rivals.items()}
     row |= dict.fromkeys(result["failed"], "failed to run")
     if rivals and not result["steps_per_simulation"]:
-        row["real tokens"] = f"{next(iter(rivals.values()))['real_share']:.0%}"
+        row["real tokens"] = f"{_best_rival(result)['real_share']:.0%}"
     return row
+
+
+def _variants(result: Result) -> list[dict[str, str]]:
+    ours = result["hierjax"]
+    return [
+        _label(result)
+        | {
+            "hierjax": f"{ours['rate']:.4g}",
+            "variant": f"`{name}`",
+            "its rate": f"{variant['rate']:.4g}",
+            "ratio (range of rounds)": _ratio(ours, variant),
+        }
+        for name, variant in result.get("variants", {}).items()  # Older raw figures have none.
+    ]
 
 
 def _table(rows: Sequence[Mapping[str, str]]) -> str:
