@@ -1,13 +1,16 @@
 """The products that take most of a model's time: their precision, and their order on a CPU."""
 
 import dataclasses
+import functools
 import itertools
+import re
 
 import jax
 import jax.numpy as jnp
 
 MASKED = -1e30  # Finite, so that a padding query with no key at all gives no NaN.
 _QUERY_BLOCK = 64
+_LINEAR, _TRANSPOSED_LINEAR = "ti,io->to", "ti,oi->to"
 
 
 @dataclasses.dataclass(frozen=True)
@@ -23,15 +26,24 @@ class Arithmetic:
         return jnp.bfloat16 if self.precision == "bfloat16" else jnp.float32
 
     def product(self, equation: str, left: jax.Array, right: jax.Array) -> jax.Array:
-        """An `einsum` at the chosen precision."""
-        # On accelerators JAX's default would round float32 operands without saying so.
-        precision = {"float32": "highest", "tf32": "high"}.get(self.precision)
-        left, right = left.astype(self.dtype), right.astype(self.dtype)
-        return jnp.einsum(equation, left, right, precision=precision).astype(jnp.float32)
+        """An `einsum` at the chosen precision. It sums, and gives its result, in float32."""
+        return _product(self, equation, left, right)
 
     def linear(self, x_TI: jax.Array, kernel: jax.Array, transposed: bool) -> jax.Array:
         """`x` times a kernel that is inputs by outputs or, if `transposed`, outputs by inputs."""
-        return (_linear_for_cpu if self.for_cpu else _linear)(self, transposed, x_TI, kernel)
+        return self.product(_TRANSPOSED_LINEAR if transposed else _LINEAR, x_TI, kernel)
+
+    def transpose(self, x: jax.Array) -> jax.Array:
+        """`x.T`, for the left of a product.
+
+        A CPU writes it out, since XLA's kernel for a transposed left side is up to twice as slow.
+        """
+        if not self.for_cpu:
+            return x.T
+        if self.precision != "bfloat16":
+            return jax.lax.optimization_barrier(x.T)
+        # XLA multiplies in float32 what it has marked as transposed. A reshape clears the mark.
+        return jax.lax.optimization_barrier(x.astype(self.dtype).T[None])[0]
 
     def attend(
         self,
@@ -65,28 +77,40 @@ class Arithmetic:
         return jnp.concatenate(blocks, axis=2)
 
 
-def _linear(how: Arithmetic, transposed: bool, x_TI: jax.Array, kernel: jax.Array) -> jax.Array:
-    return how.product("ti,oi->to" if transposed else "ti,io->to", x_TI, kernel)
+# JAX's own gradient of a product of bfloat16 operands has a float32 operand, or else a bfloat16
+# result. For either, XLA's CPU compiler falls back to its float32 kernels.
+@functools.partial(jax.custom_vjp, nondiff_argnums=(0, 1))
+def _product(how: Arithmetic, equation: str, left: jax.Array, right: jax.Array) -> jax.Array:
+    return _multiply(how, equation, left, right, jnp.float32)
 
 
 def _forward(
-    how: Arithmetic, transposed: bool, x_TI: jax.Array, kernel: jax.Array
+    how: Arithmetic, equation: str, left: jax.Array, right: jax.Array
 ) -> tuple[jax.Array, tuple[jax.Array, jax.Array]]:
-    return _linear(how, transposed, x_TI, kernel), (x_TI, kernel)
+    return _multiply(how, equation, left, right, jnp.float32), (left, right)
 
 
 def _backward(
-    how: Arithmetic, transposed: bool, saved: tuple[jax.Array, jax.Array], grad_TO: jax.Array
+    how: Arithmetic, equation: str, saved: tuple[jax.Array, jax.Array], gradient: jax.Array
 ) -> tuple[jax.Array, jax.Array]:
-    """The usual gradients, but with the transpose in the kernel's written out.
+    left, right = saved
+    left_axes, right_axes, axes = re.split(",|->", equation)
+    for_left = _multiply(how, f"{axes},{right_axes}->{left_axes}", gradient, right, left.dtype)
+    if equation in (_LINEAR, _TRANSPOSED_LINEAR):
+        rows, columns = (left, gradient) if equation == _LINEAR else (gradient, left)
+        for_right = _multiply(how, "rt,tc->rc", how.transpose(rows), columns, right.dtype)
+    else:
+        for_right = _multiply(how, f"{left_axes},{axes}->{right_axes}", left, gradient, right.dtype)
+    return for_left, for_right
 
-    XLA would fold it into the product, and its CPU kernel for that form is up to twice as slow.
-    """
-    x_TI, kernel = saved
-    rows, columns = (grad_TO, x_TI) if transposed else (x_TI, grad_TO)
-    kernel_grad = how.product("rt,tc->rc", jax.lax.optimization_barrier(rows.T), columns)
-    return _linear(how, not transposed, grad_TO, kernel), kernel_grad
+
+_product.defvjp(_forward, _backward)
 
 
-_linear_for_cpu = jax.custom_vjp(_linear, nondiff_argnums=(0, 1))
-_linear_for_cpu.defvjp(_forward, _backward)
+def _multiply(
+    how: Arithmetic, equation: str, left: jax.Array, right: jax.Array, dtype: jax.typing.DTypeLike
+) -> jax.Array:
+    # On accelerators JAX's default would round float32 operands without saying so.
+    precision = {"float32": "highest", "tf32": "high"}.get(how.precision)
+    left, right = left.astype(how.dtype), right.astype(how.dtype)
+    return jnp.einsum(equation, left, right, precision=precision, preferred_element_type=dtype)

@@ -9,7 +9,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from hierjax.data.packing import Rows
-from hierjax.models import watching
+from hierjax.models import pointwise, watching
 from hierjax.models.arithmetic import Arithmetic
 from hierjax.models.dropout import Dropout
 
@@ -56,9 +56,19 @@ def _xavier(fan_in: int, fan_out: int) -> nn.initializers.Initializer:
     )
 
 
-def layer_norm(name: str) -> nn.LayerNorm:
-    """Layer normalization with PyTorch's epsilon."""
-    return nn.LayerNorm(epsilon=1e-5, name=name)
+class LayerNorm(nn.Module):
+    """Flax's `LayerNorm` with PyTorch's epsilon, and a cheaper gradient."""
+
+    @nn.compact
+    def __call__(self, x: jax.Array) -> jax.Array:
+        scale = self.param("scale", nn.initializers.ones, x.shape[-1:])
+        bias = self.param("bias", nn.initializers.zeros, x.shape[-1:])
+        return pointwise.standardize(x) * scale + bias
+
+
+def layer_norm(name: str) -> LayerNorm:
+    """A layer normalization of that name."""
+    return LayerNorm(name=name)
 
 
 def look_up(table_VD: jax.Array, tokens: jax.Array) -> jax.Array:
@@ -180,9 +190,14 @@ class FeedForward(nn.Module):
 
     @nn.compact
     def __call__(self, x_BLD: jax.Array, noise: jax.Array | None) -> jax.Array:
-        hidden = nn.relu(Dense(self.spec, self.spec.ff_width, name="hidden")(x_BLD))
-        hidden = Dropout(self.spec.dropout)(hidden, noise)
-        return Dense(self.spec, self.spec.width, transposed=True, name="out")(hidden)
+        spec = self.spec
+        hidden = Dense(spec, spec.ff_width, name="hidden")(x_BLD.reshape(-1, spec.width))
+        keep = Dropout(spec.dropout).mask(hidden.shape, noise)
+        if keep is None:
+            hidden = nn.relu(hidden)
+        else:
+            hidden = pointwise.relu_dropout(hidden, keep, spec.dropout)
+        return Dense(spec, spec.width, transposed=True, name="out")(hidden).reshape(x_BLD.shape)
 
 
 class Block(nn.Module):

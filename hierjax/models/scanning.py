@@ -66,8 +66,7 @@ def _backward(step: Step, how: Arithmetic, saved: Any, cotangent: Any) -> tuple[
     probes, *rest = pull_back(cotangent)
 
     def gradient(x_TBI: jax.Array, y_TBO: jax.Array) -> jax.Array:
-        x_IN = x_TBI.reshape(-1, x_TBI.shape[-1]).T
-        x_IN = jax.lax.optimization_barrier(x_IN) if how.for_cpu else x_IN  # As in `arithmetic`.
+        x_IN = how.transpose(x_TBI.reshape(-1, x_TBI.shape[-1]))
         return how.product("in,no->io", x_IN, y_TBO.reshape(-1, y_TBO.shape[-1]))
 
     return (jax.tree.map(gradient, operands, probes), *rest)

@@ -1,5 +1,6 @@
 """AdamW with warm-up, decay and clipping."""
 
+import jax
 import jax.numpy as jnp
 import optax
 from ml_collections import ConfigDict
@@ -30,20 +31,37 @@ def clip(max_norm: float) -> optax.GradientTransformation:
     return optax.stateless(scale)
 
 
-def keras_adam(beta1: float, beta2: float, epsilon: float) -> optax.GradientTransformation:
-    """Keras adds epsilon to the root second moment before correcting its bias, and Optax after."""
+def adam(
+    beta1: float, beta2: float, epsilon: float, keras: bool = False
+) -> optax.GradientTransformation:
+    """`optax.scale_by_adam`, with one division for each weight in place of three.
+
+    On a CPU the divisions take longer than reading and writing the weights. Keras adds epsilon to
+    the root second moment before correcting its bias, and Optax after.
+    """
 
     def update(gradients: PyTree, state: PyTree, params: PyTree = None) -> tuple[PyTree, PyTree]:
-        scaled = epsilon / jnp.sqrt(1 - beta2 ** (state.count + 1))
-        return optax.scale_by_adam(beta1, beta2, scaled).update(gradients, state)
+        count = optax.safe_increment(state.count)
+        root_correction = jnp.sqrt(1 - beta2**count)
+        scale = root_correction / (1 - beta1**count)
+        offset = epsilon if keras else epsilon * root_correction
+        mu = optax.tree.update_moment(gradients, state.mu, beta1, 1)
+        nu = optax.tree.update_moment(gradients, state.nu, beta2, 2)
+        changes = jax.tree.map(lambda m, v: scale * m / (jnp.sqrt(v) + offset), mu, nu)
+        return changes, optax.ScaleByAdamState(count, mu, nu)
 
     return optax.GradientTransformation(optax.scale_by_adam().init, update)
 
 
+def keras_adam(beta1: float, beta2: float, epsilon: float) -> optax.GradientTransformation:
+    """Adam as Keras has it."""
+    return adam(beta1, beta2, epsilon, keras=True)
+
+
 def build(train: ConfigDict) -> optax.GradientTransformation:
     """One seed's optimizer. The names of its stages are part of the checkpoint format."""
-    adam = keras_adam if train.adam == "keras" else optax.scale_by_adam
-    adapt = adam(train.beta1, train.beta2, train.epsilon)
+    variant = keras_adam if train.adam == "keras" else adam
+    adapt = variant(train.beta1, train.beta2, train.epsilon)
     return optax.named_chain(
         ("clip", clip(train.clip_norm) if train.clip_norm else optax.identity()),
         ("adam", optax.identity() if train.adam == "none" else adapt),
