@@ -10,7 +10,7 @@ import jax
 from benchmarks import floor, workers, workloads
 from hierjax import datasets, experiments
 from hierjax.experiments.questions import QuestionExperiment
-from hierjax.training import layout
+from hierjax.training import layout, precision
 from hierjax.training.trainer import MAX_CHUNK, Trainer
 
 _ACCELERATOR_CHUNK = 50
@@ -41,7 +41,7 @@ def main(job: dict[str, Any]) -> None:
     memory = devices[0].memory_stats() or {}
     fixed = {
         "seeds": seeds,
-        "precision": config.precision,
+        "precision": precision.choose(config),
         "compile_seconds": first - busy["seconds"],
         "peak_bytes": memory.get("peak_bytes_in_use") or workers.peak_host_bytes(),
         "version": jax.__version__,

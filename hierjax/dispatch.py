@@ -17,7 +17,7 @@ from hierjax.config import Plan, parse_seeds
 from hierjax.datasets import Data
 from hierjax.errors import InputError, RunError
 from hierjax.locks import LockLost
-from hierjax.training import cluster, layout
+from hierjax.training import cluster, layout, precision
 from hierjax.training.team import Team
 
 Failures: TypeAlias = dict[str, tuple[str, bool]]
@@ -43,6 +43,7 @@ def run(
         command = json.dumps({point: job.config.to_dict() for point, job in jobs.items()})
         if len(set(world.gather(command))) > 1:
             raise InputError("the hosts have different settings. Run the same command on each.")
+        jobs = _with_precision(plan, workdir, jobs, world)
         due = world.lead(lambda: _unfinished(plan, workdir, jobs, profile))
         queue = _Queue(world.name, {point: jobs[point] for point in due}, plan, profile)
         shares = world.gather(queue.drain(cluster.lanes(world, queue.lanes(world))))
@@ -50,6 +51,18 @@ def run(
     failed = {point: cause for share in shares for point, cause in share.items()}
     interrupts.check()
     return {point: failed[point] for point in due if point in failed}, world.leads
+
+
+def _with_precision(
+    plan: Plan, workdir: Path, jobs: Mapping[str, Job], world: Team
+) -> dict[str, Job]:
+    """Settled for the whole plan, so that points which are trained later get the same."""
+    points = [(config, runs.RunFolder(workdir / point)) for point, config in plan.points.items()]
+    chosen = dict(zip(plan.points, world.lead(lambda: precision.settle(points)), strict=True))
+    return {
+        point: job._replace(config=precision.settled(job.config, chosen[point]))
+        for point, job in jobs.items()
+    }
 
 
 def _unfinished(plan: Plan, workdir: Path, jobs: Mapping[str, Job], profile: bool) -> list[str]:

@@ -28,6 +28,7 @@ def launch(step: int, layout: Layout, hosts: int) -> dict[str, Any]:
         "hosts": hosts,
         "devices": [device.device_kind for device in layout.devices],
         "seeds_per_device": layout.per_device,
+        "compiler_options": layout.compiler_options,
     }
 
 

@@ -14,7 +14,7 @@ from hierjax.errors import InputError
 from hierjax.experiments import evaluation
 from hierjax.experiments.base import Experiment, Share
 from hierjax.runs import RunFolder
-from hierjax.training import stopping
+from hierjax.training import precision, stopping
 from hierjax.training.checkpoints import Reader, Writer
 from hierjax.training.loop import Loop
 from hierjax.training.schedule import Schedule
@@ -35,6 +35,8 @@ def train(
         return
     team = hosts.crew("run", len(shares))
     with contextlib.ExitStack() as stack, team.together():
+        (chosen,) = team.lead(lambda: precision.settle([(config, folder)]))
+        config = precision.settled(config, chosen)
         if len(set(team.gather(data.fingerprint))) > 1:
             raise InputError("the hosts have different data. Give each the same files.")
         guard = stack.enter_context(locks.hold(folder.path)).check if team.leads else lambda: None
@@ -83,11 +85,12 @@ def _begin(
 ) -> None:
     config, layout = experiment.config, experiment.layout
     logging.info(
-        "%s: %s on %s, %s parameters, seeds %s (%s%s).",
+        "%s: %s on %s, %s parameters, %s, seeds %s (%s%s).",
         folder.path,
         config.model.name,
         config.data.name,
         f"{experiment.learner.parameter_count:,}",
+        config.precision,
         config.seeds,
         f"{len(team.counts)} hosts; on this one " * (len(team.counts) > 1),
         layout.describe(len(experiment.seeds)),

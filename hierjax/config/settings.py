@@ -33,7 +33,7 @@ class Setting:
 
 SETTINGS = {
     "seeds": Setting("0-9"),
-    "precision": Setting("float32", choices=("float32", "tf32", "bfloat16")),
+    "precision": Setting("auto", choices=("auto", "float32", "tf32", "bfloat16")),
     "data.name": Setting("form"),
     "data.seed": Setting(0),
     "data.train_size": Setting(100_000, low=1),
@@ -96,6 +96,7 @@ SETTINGS = {
     "layout.devices": Setting(0, free=True),
     "layout.seeds_per_device": Setting(0, free=True),
     "layout.memory_gb": Setting(0.0, free=True),
+    "layout.deterministic": Setting(True, free=True),
 }
 
 
@@ -187,13 +188,20 @@ def parse_seeds(text: str) -> list[int]:
 
 
 def differences(old: ConfigDict, new: ConfigDict) -> list[str]:
-    """The settings, if any, that make `new` another experiment than `old`."""
+    """The settings, if any, that make `new` another experiment than `old`.
 
-    def value(config: ConfigDict, key: str) -> Any:
-        return parse_seeds(config.seeds) if key == "seeds" else config[key]
+    `precision=auto` agrees with any precision.
+    """
+
+    def is_same(key: str) -> bool:
+        if key == "seeds":
+            return parse_seeds(old.seeds) == parse_seeds(new.seeds)
+        if key == "precision" and "auto" in (old[key], new[key]):
+            return True
+        return old[key] == new[key]
 
     return [
         f"{key} is {old[key]} there and {new[key]} here"
         for key, setting in SETTINGS.items()
-        if not setting.free and value(old, key) != value(new, key)
+        if not setting.free and not is_same(key)
     ]

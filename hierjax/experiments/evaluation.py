@@ -12,6 +12,7 @@ from hierjax import inference
 from hierjax.data.corpus import Corpus, Examples
 from hierjax.errors import InputError
 from hierjax.experiments import diagnostics
+from hierjax.models.decoding import UNKNOWN
 from hierjax.studies.questions import scoring
 from hierjax.tasks.sequences import Scores, SequenceTask
 from hierjax.training.types import Evaluation, Models, Records
@@ -50,7 +51,7 @@ class HeldOut:
             self.headline = (("test", "exact_match"), ("gen", "diagnostic"))
         self._rival = np.full(len(examples), -1)
         self._rival[list(pairs)] = len(examples) + np.arange(len(pairs))
-        scored = Examples.join([examples, Examples.from_ids(pairs.values())])
+        self._scored = scored = Examples.join([examples, Examples.from_ids(pairs.values())])
 
         selections = [np.concatenate(list(items.values())) for items in self._items]
         selections = [np.union1d(items, self._rivals(items)[1]) for items in selections]
@@ -85,7 +86,7 @@ class HeldOut:
         # An exact match is its own output, so only what some seed missed needs decoding.
         scored = self._selections[selection]
         missed = scored[everything.errors.any(axis=0) & (scored < len(self._examples))]
-        decoded = self._decode(models, missed.tolist()) if final else {}
+        decoded = self._decode(models, missed, scores_of) if final else {}
 
         evaluation, seeds = Evaluation({}, {}), self._seeds[models.rows].tolist()
         for split, items in self._items[selection].items():
@@ -130,7 +131,7 @@ class HeldOut:
         assert self._diagnostic
         last = max(self._diagnostic.places[item] for item in items.tolist())
         if last == diagnostics.WHOLE:
-            linear = np.where(self._rival[items] >= 0, self._rival[items], items)
+            linear = self._rival_or_own(items)
             return self._diagnostic.named(*(scores_of(n).errors == 0 for n in (items, linear)))
         if last == 0:
             return self._diagnostic.shares(items, scores_of(items).first_word[..., None])
@@ -144,13 +145,28 @@ class HeldOut:
         contested = items[self._rival[items] >= 0]
         return contested, self._rival[contested]
 
-    def _decode(self, models: Models, items: Sequence[int]) -> dict[int, list[list[int]]]:
-        if not items:
+    def _rival_or_own(self, items: np.ndarray) -> np.ndarray:
+        return np.where(self._rival[items] >= 0, self._rival[items], items)
+
+    def _decode(
+        self,
+        models: Models,
+        items: np.ndarray,
+        scores_of: Callable[[np.ndarray], Scores[np.ndarray]],
+    ) -> dict[int, list[list[int]]]:
+        """Each seed's outputs, decoded from where they leave both the target and its rival."""
+        if not len(items):
             return {}
-        prompts = [self._examples.pair(item)[0] for item in items]
         limit = inference.output_limit(int(self._examples.lengths[:, 1].max()))
-        outputs_SNL = inference.decode(self._task, models, prompts, limit)
-        return dict(zip(items, outputs_SNL.swapaxes(0, 1).tolist(), strict=True))
+        by_target, by_rival = (
+            inference.known_outputs([self._scored.pair(n)[1] for n in part], scores_of(part), limit)
+            for part in (items, self._rival_or_own(items))
+        )
+        lacks_SN = [(known == UNKNOWN).sum(axis=-1) for known in (by_target, by_rival)]
+        known_SNL = np.where((lacks_SN[1] < lacks_SN[0])[..., None], by_rival, by_target)
+        prompts = [self._examples.pair(item)[0] for item in items]
+        outputs_SNL = inference.Decoder(self._task, prompts, limit)(models, known_SNL)
+        return dict(zip(items.tolist(), outputs_SNL.swapaxes(0, 1).tolist(), strict=True))
 
     def _records(
         self,

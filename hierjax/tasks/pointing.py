@@ -11,6 +11,7 @@ from hierjax.models.arithmetic import Arithmetic
 from hierjax.models.lstm import LstmClassifier
 from hierjax.studies.ordinals.encoding import Encoding, Trials
 from hierjax.studies.ordinals.trials import ABSENT, SLOTS, Question, Trial
+from hierjax.training import precision
 from hierjax.training.types import Params
 
 
@@ -29,6 +30,10 @@ class PointingTask:
         """The mean of the weighted cross-entropies."""
         right_NC = jax.nn.one_hot(batch.labels, ABSENT) * batch.weights[:, None]
         return -(right_NC * self.predict(params, batch)).sum(axis=-1).mean()
+
+    def rounded(self, params: Params) -> Params:
+        """No copies."""
+        return jax.tree.map(lambda _: None, params)
 
     def predict(self, params: Params, batch: Trials) -> jax.Array:
         """The log probability of each answer."""
@@ -56,5 +61,5 @@ class PointingTask:
 
 def build(config: ConfigDict, encoding: Encoding) -> PointingTask:
     """The task and model that a config asks for."""
-    model = LstmClassifier(config.model.width, ABSENT, Arithmetic(config.precision))
+    model = LstmClassifier(config.model.width, ABSENT, Arithmetic(precision.choose(config)))
     return PointingTask(model, encoding)

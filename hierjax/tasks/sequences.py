@@ -17,6 +17,8 @@ from hierjax.models.dropout import draw_noise
 from hierjax.models.layers import Spec
 from hierjax.models.recurrent import LOCATIONS, Recurrent
 from hierjax.models.transformer import EncoderDecoder, LanguageModel
+from hierjax.training import precision
+from hierjax.training.step import with_rounded
 from hierjax.training.types import Params
 
 Array = TypeVar("Array", jax.Array, np.ndarray)
@@ -34,6 +36,10 @@ class Scores(NamedTuple, Generic[Array]):
     first_word: Array
     first_choice: Array
     """The likeliest first word among the task's `choices`."""
+    first_error: Array
+    """Its place in the target. Greedy decoding follows the target up to there."""
+    instead: Array
+    """The likeliest token at that place."""
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -73,6 +79,17 @@ class SequenceTask:
         real_BL = self._counted(batch)
         return jnp.sum(losses_BL, where=real_BL) / real_BL.sum()
 
+    def rounded(self, params: Params) -> Params:
+        """A Transformer's kernels in bfloat16, if that is how an accelerator multiplies them."""
+        is_ours = isinstance(self.model, (LanguageModel, EncoderDecoder))
+        how = self.model.spec.arithmetic if is_ours else Arithmetic()
+        rounds = how.precision == "bfloat16" and not how.for_cpu
+
+        def copy(path: jax.tree_util.KeyPath, leaf: jax.Array) -> jax.Array | None:
+            return leaf.astype(how.dtype) if rounds and path[-1].key == "kernel" else None
+
+        return jax.tree.map_with_path(copy, params)
+
     def predict(self, params: Params, batch: Batch) -> Scores[jax.Array]:
         """Scores without dropout, rows by slots."""
         logits_BLV, losses_BL = self._forward(params, batch, None)
@@ -85,13 +102,18 @@ class SequenceTask:
         first_BK = (member_BLK & (batch.target_positions == 0)[:, :, None]).argmax(axis=1)
         first_BKV = jnp.take_along_axis(logits_BLV, first_BK[:, :, None], axis=1)
         allowed_V = jnp.isin(jnp.arange(logits_BLV.shape[-1]), jnp.array(self.choices, jnp.int32))
+        likeliest_BL = logits_BLV.argmax(axis=-1)
+        wrong_BL = target_BL & (likeliest_BL != batch.labels)
+        error_BK = (member_BLK & wrong_BL[:, :, None]).argmax(axis=1)
         return Scores(
             loss_sum=per_example(jnp.where(self._counted(batch), losses_BL, 0)),
             loss_count=per_example(self._counted(batch)),
             log_prob=-per_example(jnp.where(target_BL, losses_BL, 0)),
-            errors=per_example(target_BL & (logits_BLV.argmax(axis=-1) != batch.labels)),
+            errors=per_example(wrong_BL),
             first_word=first_BKV.argmax(axis=-1),
             first_choice=jnp.where(allowed_V, first_BKV, -jnp.inf).argmax(axis=-1),
+            first_error=jnp.take_along_axis(batch.target_positions, error_BK, axis=1),
+            instead=jnp.take_along_axis(likeliest_BL, error_BK, axis=1),
         )
 
     def decode(self, params: Params, prompts_BP: jax.Array, limit: int) -> jax.Array:
@@ -101,6 +123,11 @@ class SequenceTask:
         sources_BM = jnp.where(prompts_BP == START, PAD, prompts_BP)[:, 1:]
         starts_B1 = jnp.full_like(prompts_BP[:, :1], START)
         return decoding.greedy(self.model, params, starts_B1, sources_BM, limit)
+
+    def complete(self, params: Params, drafts: decoding.Drafts, chunk: int) -> jax.Array:
+        """The tokens of `drafts`, carried on greedily."""
+        params = with_rounded(params, self.rounded(params))  # Once, and not for every word.
+        return decoding.complete(self.model, params, drafts, chunk, self.prefix)
 
     def watch(self, params: Params, batch: Batch, masks: watching.Masks = None) -> watching.Record:
         """One pass without dropout, and what went on inside it."""
@@ -132,7 +159,7 @@ def build(
     """The task and model that a config asks for. `code` is the file that `model.module` names."""
     sizes = config.model.to_dict()
     encoder, module = sizes.pop("name") == "seq2seq", sizes.pop("module")
-    arithmetic = Arithmetic(config.precision, for_cpu=jax.default_backend() == "cpu")
+    arithmetic = Arithmetic(precision.choose(config), for_cpu=jax.default_backend() == "cpu")
     spec = Spec(vocab_size=vocab_size, arithmetic=arithmetic, **sizes)
     model: Any = (EncoderDecoder if encoder else LanguageModel)(spec)
     packs = not module and spec.cell == "transformer"

@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import math
 import os
 from collections.abc import Callable, Sequence
 
@@ -22,6 +23,18 @@ class Layout:
     per_device: int
     resident: bool = True
     """False if groups must wait their turn in host memory."""
+    room: float = math.inf
+    """The bytes that a device has left for a program's scratch memory."""
+    deterministic: bool = True
+
+    @property
+    def compiler_options(self) -> dict[str, bool]:
+        """What makes a GPU repeat its results, so that a resumed run equals an unbroken one."""
+        if not self.deterministic or self.devices[0].platform != "gpu":
+            return {}
+        # This also ends the timing of rival kernels. Triton's products would be left with an
+        # arbitrary tiling, whereas cuBLAS chooses by the shapes.
+        return {"xla_gpu_deterministic_ops": True, "xla_gpu_enable_triton_gemm": False}
 
     @property
     def group_size(self) -> int:
@@ -89,7 +102,7 @@ def choose(
     )
     limit = wishes.memory_gb * 2**30 or (devices[0].memory_stats() or {}).get("bytes_limit")
     if not limit:
-        return Layout(devices, per_device)
+        return Layout(devices, per_device, deterministic=wishes.deterministic)
 
     at_rest, at_work = memory()
     usable = limit * _USABLE_MEMORY
@@ -97,7 +110,8 @@ def choose(
     fit = (usable - share * at_rest) // at_work if resident else usable // (at_rest + at_work)
     if not wishes.seeds_per_device and fit < per_device:
         per_device = _parts(share, _parts(share, max(1, int(fit))))  # Groups of equal size.
-    return Layout(devices, per_device, resident)
+    held = _parts(share, per_device) * per_device if resident else per_device
+    return Layout(devices, per_device, resident, usable - held * at_rest, wishes.deterministic)
 
 
 def _parts(total: int, size: int) -> int:

@@ -13,6 +13,7 @@ from absl import logging
 from hierjax.runs import Row
 
 _LONG_SECONDS = 20 * 60
+_BRIEF_SECONDS = 3
 _FORMAT = "{desc}|{bar}| {n_fmt}/{total_fmt} [{remaining} left, {rate_noinv_fmt}{postfix}]"
 
 
@@ -40,8 +41,26 @@ def bar(name: str, step: int, steps: int, shown: bool = True) -> tqdm.tqdm:
         bar_format=_FORMAT,
         dynamic_ncols=True,
         miniters=1,
-        mininterval=0.5 if sys.stderr.isatty() else 30,
+        mininterval=_redraw_seconds(),
     )
+
+
+def stage(title: str, activity: str, blocks: int) -> tqdm.tqdm:
+    """A bar for one stage of an evaluation. It shows if there is a title, and the stage is long."""
+    return tqdm.tqdm(
+        desc=f"{title}: {activity} ",
+        disable=not title,
+        total=blocks,
+        bar_format="{desc}|{bar}| {percentage:.0f}% [{remaining} left]",
+        dynamic_ncols=True,
+        delay=_BRIEF_SECONDS,
+        leave=False,
+        mininterval=_redraw_seconds(),
+    )
+
+
+def _redraw_seconds() -> float:
+    return 0.5 if sys.stderr.isatty() else 30
 
 
 def show_scores(

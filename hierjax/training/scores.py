@@ -24,7 +24,7 @@ def gather(
 ) -> Scores | None:
     """Every host's scores; or None, with the trainer as it was, if a signal cut any short."""
     try:
-        own = _evaluate(trainer, evaluator, stopper, final)
+        own = _evaluate(trainer, evaluator, stopper, final, team.leads)
     except interrupts.Interrupted:
         own = None
     shares = team.gather(own)
@@ -40,7 +40,7 @@ def gather(
 
 
 def _evaluate(
-    trainer: Trainer, evaluator: Evaluator, stopper: Stopper | None, final: bool
+    trainer: Trainer, evaluator: Evaluator, stopper: Stopper | None, final: bool, leads: bool
 ) -> Scores:
     """Scores the running seeds; or at the end all, with their best weights if they stop early."""
     steps_S, diverged_S = trainer.steps(), trainer.diverged()
@@ -55,6 +55,7 @@ def _evaluate(
             metrics["train", "best_step"] = np.where(best.step > 0, best.step, steps_S)[scored_S]
             models = trainer.models_of(best.params, scored_S)
         models.poll = interrupts.check
+        models.title = "last evaluation" if final and leads else ""
         evaluation = evaluator(models, final)
     metrics |= evaluation.metrics
 

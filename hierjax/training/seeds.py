@@ -7,18 +7,23 @@ has no collectives and does not depend on how many groups there are.
 
 import copy
 import functools
-from collections.abc import Callable, Sequence
+import itertools
+import math
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import jax
 import numpy as np
+import tqdm
 from jax.sharding import Mesh, NamedSharding, PartitionSpec
 
+from hierjax.training import progress
 from hierjax.training.layout import Layout
 from hierjax.training.types import PyTree
 
 _BY_SEED, _SHARED = PartitionSpec("seed"), PartitionSpec()
 _KEPT_PROGRAMS = 8
+_MARGIN = 0.9  # Some scratch memory does not shrink with the block.
 
 
 class SeedAxis:
@@ -28,7 +33,7 @@ class SeedAxis:
         self.count = count
         self.layout = layout
         self._mesh = Mesh(np.array(layout.devices), ("seed",))
-        self._programs: dict[Callable[..., PyTree], Callable[..., PyTree]] = {}
+        self._programs: dict[Callable[..., PyTree], jax.stages.Wrapped] = {}
 
     def with_count(self, count: int) -> "SeedAxis":
         """The same layout and compiled programs, for another number of seeds."""
@@ -36,10 +41,18 @@ class SeedAxis:
         axis.count = count
         return axis
 
-    def lift(self, function: Callable[..., PyTree], per_seed: int) -> Callable[..., PyTree]:
-        """`function` for a group. Its first `per_seed` arguments have a seed axis."""
+    def lift(
+        self, function: Callable[..., PyTree], per_seed: int, in_turn: bool = False
+    ) -> Callable[..., PyTree]:
+        """`function` for a group. Its first `per_seed` arguments have a seed axis.
+
+        `in_turn` has a device take its seeds one by one. That suits a loop whose length differs
+        between seeds, all of whose state `vmap` would copy at every step.
+        """
 
         def on_device(own: PyTree, shared: PyTree) -> PyTree:
+            if self.layout.per_device > 1 and in_turn:
+                return jax.lax.map(lambda own: function(*own, *shared), own)
             if self.layout.per_device > 1:
                 return jax.vmap(lambda own: function(*own, *shared))(own)
             # Not a vmap of one: the CPU's fastest kernels are for products without a batch axis.
@@ -83,12 +96,17 @@ class SeedAxis:
         """A copy on every device."""
         return jax.device_put(tree, NamedSharding(self._mesh, _SHARED))
 
-    def program(self, function: Callable[..., PyTree], per_seed: int = 1) -> Callable[..., PyTree]:
+    def program(
+        self, function: Callable[..., PyTree], per_seed: int = 1, in_turn: bool = False
+    ) -> jax.stages.Wrapped:
         """`function`, lifted and compiled once."""
         if function not in self._programs:
             if len(self._programs) >= _KEPT_PROGRAMS:  # Inputs of new sizes bring new ones.
                 del self._programs[next(iter(self._programs))]
-            self._programs[function] = jax.jit(self.lift(function, per_seed))
+            self._programs[function] = jax.jit(
+                self.lift(function, per_seed, in_turn),
+                compiler_options=self.layout.compiler_options,
+            )
         return self._programs[function]
 
 
@@ -103,6 +121,8 @@ class Ensemble:
         self._groups = groups
         self.poll: Callable[[], None] = lambda: None
         """Called between blocks. It may raise, to cut a long evaluation short."""
+        self.title = ""
+        """What a progress bar calls the work. Without a name there is none."""
 
     def map_own(self, function: Callable[..., PyTree], own_S: PyTree) -> PyTree:
         """`function(params, own)`, where `own_S` and the result have a row for each seed."""
@@ -118,13 +138,69 @@ class Ensemble:
         axis = self._axis
         program, shared, blocks = axis.program(function), axis.share(shared), axis.share(blocks)
         results = []
-        for group in self._groups:
-            params = axis.place(group)
-            parts: list[PyTree] = []
-            for block in blocks:
-                parts.append(program(params, shared, block))
-                jax.block_until_ready(parts[-2:-1])  # One is always queued, so no device idles.
-                self.poll()
-            parts = jax.device_get(parts)
-            results.append(jax.tree.map(lambda *x: np.stack(x, axis=1), *parts))
+        with progress.stage(self.title, "scoring", len(self._groups) * len(blocks)) as bar:
+            for group in self._groups:
+                params = axis.place(group)
+                parts = self._collect((program(params, shared, block) for block in blocks), bar)
+                results.append(jax.tree.map(lambda *x: np.stack(x, axis=1), *parts))
         return axis.join(results)
+
+    def map_queues(
+        self, function: Callable[..., jax.Array], queues_S: Sequence[Sequence[Any]], idle: Any
+    ) -> list[list[np.ndarray]]:
+        """`function(params, block)` for each seed's own blocks. `idle` fills up a short queue."""
+        axis, results = self._axis, []
+        program = axis.program(function, 2, in_turn=True)
+        queues_GS = [[queues_S[n] for n in rows] for rows in axis.split(np.arange(axis.count))]
+        total = sum(max(map(len, queues)) for queues in queues_GS)
+        with progress.stage(self.title, "decoding", total) as bar:
+            for group, queues in zip(self._groups, queues_GS, strict=True):
+                params = axis.place(group) if any(queues) else None
+                turns = itertools.zip_longest(*queues, fillvalue=idle)
+                parts = self._collect((program(params, self._stack(t)) for t in turns), bar)
+                for row, queue in enumerate(queues):
+                    results.append([part[row] for part in parts[: len(queue)]])
+        return results[: axis.count]
+
+    def fit_block(
+        self,
+        function: Callable[..., PyTree],
+        shared: PyTree,
+        block: Callable[[int], Any],
+        rows: int,
+    ) -> int:
+        """The rows, up to `rows`, of a `block` for which `map` has the memory."""
+        axis = self._axis
+        return self._fit(axis.program(function), lambda n: axis.share((shared, block(n))), rows)
+
+    def fit_queue(
+        self, function: Callable[..., jax.Array], block: Callable[[int], Any], rows: int
+    ) -> int:
+        """The same for `map_queues`."""
+        program, size = self._axis.program(function, 2, in_turn=True), self._axis.layout.group_size
+        return self._fit(program, lambda n: [self._stack([block(n)] * size)], rows)
+
+    def _fit(
+        self, program: jax.stages.Wrapped, arguments: Callable[[int], Sequence[Any]], rows: int
+    ) -> int:
+        """It asks the compiler, which knows any model. The program that fits is the one to run."""
+        room = self._axis.layout.room
+        while rows > 1 and math.isfinite(room):
+            built = program.lower(self._axis.place(self._groups[0]), *arguments(rows)).compile()
+            memory = built.memory_analysis()
+            if not memory or memory.temp_size_in_bytes <= room:
+                break
+            rows = max(1, int(_MARGIN * rows * room / memory.temp_size_in_bytes))
+        return rows
+
+    def _stack(self, blocks: Sequence[Any]) -> PyTree:
+        return self._axis.place(jax.tree.map(lambda *parts: np.stack(parts), *blocks))
+
+    def _collect(self, results: Iterable[PyTree], bar: tqdm.tqdm) -> list[PyTree]:
+        parts: list[PyTree] = []
+        for result in results:
+            parts.append(result)
+            jax.block_until_ready(parts[-2:-1])  # One is always queued, so no device idles.
+            bar.update()
+            self.poll()
+        return jax.device_get(parts)

@@ -22,6 +22,11 @@ def initial_params(task: Task, seed: jax.Array) -> Params:
     return task.init(_key(seed, _INIT), task.sample_batch())
 
 
+def with_rounded(params: Params, rounded: Params) -> Params:
+    """`params`, with their rounded copies wherever there are any."""
+    return jax.tree.map(lambda exact, copy: exact if copy is None else copy, params, rounded)
+
+
 @dataclasses.dataclass(frozen=True, eq=False)
 class Learner:
     """A task, its data and its optimizer."""
@@ -45,23 +50,28 @@ class Learner:
         """
         dropout_key = _key(state.seed, _DROPOUT)
 
-        def update(index: jax.Array, state: TrainState) -> TrainState:
+        # Rounded copies go from update to update, so that Adam's pass writes them as it goes.
+        def update(index: jax.Array, carried: tuple[TrainState, Params]) -> PyTree:
+            state, rounded = carried
             batch = self.dataset.batch(arrays, indices[index])
             key = jax.random.fold_in(dropout_key, state.step)
-            loss, gradients = jax.value_and_grad(self.task.loss)(state.params, batch, key)
+            weights = with_rounded(state.params, rounded)
+            loss, gradients = jax.value_and_grad(self.task.loss)(weights, batch, key)
+            gradients = optax.tree.cast_like(gradients, state.params)
             changes, opt_state = self.optimizer.update(gradients, state.opt_state, state.params)
             # A sum that is not finite stays so, which freezes the seed until the host retires it.
             is_sound = jnp.isfinite(state.loss_sum + loss)
             params = optax.apply_updates(state.params, changes)
-            return state._replace(
+            state = state._replace(
                 step=state.step + is_sound,
                 params=optax.tree.where(is_sound, params, state.params),
                 opt_state=opt_state,
                 loss_sum=state.loss_sum + loss,
                 loss_count=state.loss_count + 1,
             )
+            return state, self.task.rounded(state.params)
 
-        return jax.lax.fori_loop(0, count, update, state)
+        return jax.lax.fori_loop(0, count, update, (state, self.task.rounded(state.params)))[0]
 
     @functools.cached_property
     def _batch_shapes(self) -> PyTree:

@@ -144,11 +144,14 @@ def compile_chunk(learner: Learner, axis: SeedAxis) -> jax.stages.Wrapped:
     On a CPU the number is an input, so one program serves every length. On an accelerator it is
     fixed at compilation, because a loop of unknown length reports to the host after every update.
     """
+    jit = functools.partial(
+        jax.jit, donate_argnums=0, compiler_options=axis.layout.compiler_options
+    )
     if axis.layout.on_cpu:
-        return jax.jit(axis.lift(learner.advance, per_seed=2), donate_argnums=0)
+        return jit(axis.lift(learner.advance, per_seed=2))
 
     def scan(state: TrainState, indices: jax.Array, arrays: PyTree, count: int) -> TrainState:
         advance = functools.partial(learner.advance, count=count)
         return axis.lift(advance, per_seed=2)(state, indices, arrays)
 
-    return jax.jit(scan, donate_argnums=0, static_argnums=3)
+    return jit(scan, static_argnums=3)

@@ -24,6 +24,9 @@ class Task(Protocol):
     def loss(self, params: Params, batch: Any, key: jax.Array) -> jax.Array:
         """The scalar to minimize."""
 
+    def rounded(self, params: Params) -> Params:
+        """Copies in a narrower type that `loss` may be given instead, and None for the rest."""
+
 
 @dataclasses.dataclass(frozen=True)
 class Dataset:
@@ -47,6 +50,25 @@ class Models(Protocol):
 
     def map(self, function: Callable[..., PyTree], shared: PyTree, blocks: Sequence[Any]) -> PyTree:
         """`function(params, shared, block)`, as host arrays of seeds by blocks by the rest."""
+
+    def map_queues(
+        self, function: Callable[..., jax.Array], queues_S: Sequence[Sequence[Any]], idle: Any
+    ) -> list[list[np.ndarray]]:
+        """`function(params, block)` for each seed's own blocks. `idle` fills up a short queue."""
+
+    def fit_block(
+        self,
+        function: Callable[..., PyTree],
+        shared: PyTree,
+        block: Callable[[int], Any],
+        rows: int,
+    ) -> int:
+        """The rows, up to `rows`, of a `block` for which `map` has the memory."""
+
+    def fit_queue(
+        self, function: Callable[..., jax.Array], block: Callable[[int], Any], rows: int
+    ) -> int:
+        """The same for `map_queues`."""
 
 
 class Evaluation(NamedTuple):

@@ -54,7 +54,8 @@ def families(results: Sequence[Result]) -> list[dict[ordinals.Cell, Result]]:
     for result in sorted(results, key=lambda r: len(_scores(r))):
         if len(_scores(result)):
             config = settings.build(result.config, blank)
-            key = settings.differences(ordinals.defaults(), config), config.train.steps
+            changes = settings.differences(ordinals.defaults(), config)
+            key = changes, config.train.steps, config.precision
             found.setdefault(str(key), {})[ordinals.identify(result.config)] = result
     return [found[key] for key in sorted(found, key=len)]
 
