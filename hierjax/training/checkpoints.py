@@ -2,13 +2,11 @@
 
 import concurrent.futures
 import contextlib
-import sys
 import threading
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from types import TracebackType
 from typing import Self
-from unittest import mock
 
 import jax
 import numpy as np
@@ -17,6 +15,7 @@ import orbax.checkpoint as ocp
 from hierjax import paths
 from hierjax.runs import RunFolder
 from hierjax.saves import Saves
+from hierjax.training import internals
 from hierjax.training.stopping import Best
 from hierjax.training.types import Params, PyTree, TrainState
 
@@ -131,8 +130,6 @@ def _orbax() -> Iterator[ocp.Checkpointer]:
     alone = ocp.options.MultiprocessingOptions(primary_host=0, active_processes={0})
     with _ONE_AT_A_TIME, contextlib.ExitStack() as stack:
         if jax.process_index():
-            # Whatever its options, Orbax silently skips NumPy arrays on all but process 0.
-            module = sys.modules[ocp.multihost.process_index.__module__]
-            stack.enter_context(mock.patch.object(module, "process_index", lambda: 0))
+            stack.enter_context(internals.orbax_as_first_process())
         handler = ocp.PyTreeCheckpointHandler(multiprocessing_options=alone)
         yield stack.enter_context(ocp.Checkpointer(handler, multiprocessing_options=alone))

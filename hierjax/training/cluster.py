@@ -8,9 +8,9 @@ import os
 
 import jax
 import numpy as np
-import orbax.checkpoint as ocp
 
 from hierjax.errors import InputError
+from hierjax.training import internals
 from hierjax.training.team import Board, Team
 
 _JOBS = itertools.count()  # A program may train several plans, whose messages must not mix.
@@ -27,7 +27,7 @@ def join(distributed: bool) -> Team:
         return Team.alone()
     if not jax.distributed.is_initialized():
         _initialize()
-    board = Board(ocp.multihost.get_jax_distributed_client())
+    board = Board(internals.coordination_client())
     counts = collections.Counter(device.process_index for device in jax.devices())
     return Team(board, f"job{next(_JOBS)}", dict(sorted(counts.items())), jax.local_devices())
 

@@ -6,6 +6,7 @@ from pathlib import Path
 import jax
 
 from hierjax import paths
+from hierjax.training import internals
 
 
 def use_cache() -> None:
@@ -22,13 +23,12 @@ def drop_broken(folder: Path) -> None:
     stamp = folder / ".checked"
     # Nothing here is worth failing for: not another process's deletion, nor a change within JAX.
     with contextlib.suppress(OSError, ImportError):
-        from jax._src.compilation_cache import decompress_executable
-
+        decompress = internals.cache_decompressor()
         since = stamp.stat().st_mtime if stamp.exists() else 0
         stamp.touch()
         for entry in folder.glob("*-cache"):
             if entry.stat().st_mtime >= since:
                 try:
-                    decompress_executable(entry.read_bytes())
+                    decompress(entry.read_bytes())
                 except Exception:  # Each compression library has its own.
                     entry.unlink()
