@@ -35,6 +35,8 @@ def join(distributed: bool) -> Team:
 def _initialize() -> None:
     # That service would swallow SIGTERM, and answers only polls with consecutive step numbers.
     jax.config.update("jax_enable_preemption_service", False)
+    # With this on, JAX lets the others outlive a host that dies, and they wait for it for ever.
+    jax.config.update("jax_enable_recoverability", False)
     # Nothing here uses collectives, and Gloo would listen on the host's public address.
     jax.config.update("jax_cpu_collectives_implementation", None)
     if any(importlib.util.find_spec(f"jax_cuda{version}_plugin") for version in (12, 13)):

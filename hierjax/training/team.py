@@ -6,6 +6,7 @@ No device takes part, so any hosts can form a team, and one host can be in sever
 import contextlib
 import json
 import threading
+import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, TypeVar
 
@@ -17,7 +18,8 @@ from hierjax.errors import InputError, RunError
 
 T = TypeVar("T")
 
-_POLL_MS = 1_000
+_FIRST_WAIT_MS = 1_000
+_POLL_SECONDS = 0.25
 _STOP = "hierjax/stop"
 
 
@@ -39,10 +41,15 @@ class Board:
 
     def read(self, key: str) -> str:
         """Waits for a key, however long: JAX's heartbeat ends this process if its writer dies."""
+        # A blocking request answers soonest, but one that times out holds 35 kB in the coordinator
+        # until the key is set. A host may wait for days, so only the first request blocks.
+        with _unless("DEADLINE_EXCEEDED"):
+            return self._client.blocking_key_value_get(key, _FIRST_WAIT_MS)
         while True:
-            with _unless("DEADLINE_EXCEEDED"):
-                return self._client.blocking_key_value_get(key, _POLL_MS)
             self.signal()
+            with _unless("NOT_FOUND"):
+                return self._client.key_value_try_get(key)
+            time.sleep(_POLL_SECONDS)
 
     def claim(self, key: str) -> bool:
         """True for the first caller on any host."""
