@@ -62,8 +62,12 @@ def train(
     plan = loading.load(os.fspath(config), overrides, sweep)
     folder = paths.parse(workdir or plan.workdir)
     outcome = sweeping.train(plan, folder, profile, points, distributed)
-    if outcome.leads and any(run.exists() for run in sweep_folders.expected(folder)):
-        report(folder)
+
+    from hierjax import dispatch  # Only now, so that bad input never waits for JAX.
+
+    with dispatch.others_waiting(distributed):
+        if outcome.leads and any(run.exists() for run in sweep_folders.expected(folder)):
+            report(folder)
     if failures := outcome.failures:
         causes = "".join(f"\n  {point}: {cause}" for point, (cause, _) in failures.items())
         kind = InputError if all(is_input for _, is_input in failures.values()) else RunError

@@ -5,7 +5,7 @@ import contextlib
 import dataclasses
 import json
 import traceback
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
@@ -50,6 +50,21 @@ def run(
     failed = {point: cause for share in shares for point, cause in share.items()}
     interrupts.check()
     return {point: failed[point] for point in due if point in failed}, world.leads
+
+
+@contextlib.contextmanager
+def others_waiting(distributed: bool) -> Iterator[None]:
+    """Holds every host until the first has left the block, and fails on all if it fails there.
+
+    A host that exits gives the others 300 s to follow, after which JAX aborts them all.
+    """
+    world = cluster.join(distributed)
+    with contextlib.ExitStack() as stack:
+        if not world.leads:
+            stack.enter_context(interrupts.deferred())  # Or a signal would have it exit early.
+        with world.together():
+            yield
+    interrupts.check()
 
 
 def _unfinished(plan: Plan, workdir: Path, jobs: Mapping[str, Job], profile: bool) -> list[str]:
