@@ -1,16 +1,72 @@
 """TensorBoard event files: a view of the metrics, with one folder for each seed."""
 
 import collections
+import concurrent.futures
+import queue
 import struct
+import threading
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
+from types import TracebackType
+from typing import Self
 
 from tensorboardX.proto import event_pb2
 from tensorboardX.record_writer import masked_crc32c
 
 from hierjax import paths
 from hierjax.runs import Row
+
+# In a bucket, each write costs three requests for each seed.
+_SECONDS_BETWEEN_WRITES = 30
+
+
+class Writer:
+    """Keeps `folder` up to date from a thread of its own, starting again from `rows`.
+
+    All is written when the block ends. `guard` raises if the folder is no longer ours.
+    """
+
+    def __init__(self, folder: Path, rows: Sequence[Row], guard: Callable[[], None]) -> None:
+        self._folder, self._guard = folder, guard
+        self._waiting: queue.SimpleQueue[Sequence[Row]] = queue.SimpleQueue()
+        self._closing = threading.Event()
+        self._thread = concurrent.futures.ThreadPoolExecutor(1)
+        self._writing = self._thread.submit(self._keep_writing, rows)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(
+        self,
+        kind: type[BaseException] | None,
+        error: BaseException | None,
+        traceback: TracebackType | None,
+    ) -> None:
+        self._closing.set()
+        self._thread.shutdown()
+        if error is None:
+            self._writing.result()
+
+    def add(self, rows: Sequence[Row]) -> None:
+        """Returns at once. It raises the error of an earlier write that failed."""
+        if self._writing.done():
+            self._writing.result()
+        self._waiting.put(rows)
+
+    def _keep_writing(self, earlier: Sequence[Row]) -> None:
+        rewrite(self._folder, earlier)
+        while not self._closing.wait(_SECONDS_BETWEEN_WRITES):
+            self._write_waiting()
+        self._write_waiting()
+
+    def _write_waiting(self) -> None:
+        rows: list[Row] = []
+        while not self._waiting.empty():
+            rows += self._waiting.get()
+        if rows:
+            self._guard()
+            append(self._folder, rows)
 
 
 def rewrite(folder: Path, rows: Iterable[Row]) -> None:

@@ -41,6 +41,7 @@ class Loop:
         self._saved = self.trainer.step
         self._pace: float | None = None
         self._is_alive = True
+        self._events: events.Writer | None = None
 
     def run(self, profile: bool = False) -> None:
         """Trains from `trainer.step` to the end, or until every seed has stopped.
@@ -49,10 +50,14 @@ class Loop:
         metrics are an unbroken run's wherever the break came, even if it ended a shorter run.
         """
         trainer, schedule, leads = self.trainer, self.schedule, self.team.leads
-        if leads:
-            events.rewrite(self.folder.tensorboard, self.folder.drop_metrics_from(trainer.step))
-        self._confer()
-        with progress.bar(self.folder.path.name, trainer.step, schedule.steps, leads) as bar:
+        with contextlib.ExitStack() as stack:
+            if leads:
+                kept = self.folder.drop_metrics_from(trainer.step)
+                self._events = events.Writer(self.folder.tensorboard, kept, self.guard)
+                stack.enter_context(self._events)
+            self._confer()
+            name = self.folder.path.name
+            bar = stack.enter_context(progress.bar(name, trainer.step, schedule.steps, leads))
             for chunks in itertools.count():
                 final = schedule.ends(trainer.step, self._is_alive)
                 if final or schedule.evaluates(trainer.step):
@@ -121,7 +126,8 @@ class Loop:
             if self.team.leads:
                 self.guard()
                 self.folder.append_metrics(found.rows)
-                events.append(self.folder.tensorboard, found.rows)
+            if self._events:
+                self._events.add(found.rows)
         return found
 
     def _save(self) -> None:
