@@ -17,7 +17,7 @@ from hierjax.config import Plan, parse_seeds
 from hierjax.datasets import Data
 from hierjax.errors import InputError, RunError
 from hierjax.locks import LockLost
-from hierjax.training import cluster, layout
+from hierjax.training import cluster, compiled, layout
 from hierjax.training.team import Team
 
 Failures: TypeAlias = dict[str, tuple[str, bool]]
@@ -45,7 +45,10 @@ def run(
             raise InputError("the hosts have different settings. Run the same command on each.")
         due = world.lead(lambda: _unfinished(plan, workdir, jobs, profile))
         queue = _Queue(world.name, {point: jobs[point] for point in due}, plan, profile)
-        shares = world.gather(queue.drain(cluster.lanes(world, queue.lanes(world))))
+        lanes = cluster.lanes(world, queue.lanes(world))
+        for lane in lanes:
+            compiled.stop_cache_if_unsafe(lane.devices)
+        shares = world.gather(queue.drain(lanes))
         interrupts.request(max(world.gather(interrupts.pending())))
     failed = {point: cause for share in shares for point, cause in share.items()}
     interrupts.check()
