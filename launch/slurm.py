@@ -1,7 +1,7 @@
 """Submits a job array with a task for each point of a sweep, or one job on several nodes.
 
-python -m launch.slurm --gpus 1 --time 4:00:00 -- --config=figure3 --workdir=runs/figure3
-python -m launch.slurm --gpus 4 --nodes 2 -- --config=lm_form --config.seeds=0-63
+python -m launch.slurm --gpus 1 --cpus 4 --mem 32G --time 4:00:00 -- --config=figure3
+python -m launch.slurm --nodes 2 --gpus 4 --cpus 4 --mem 64G -- --config=lm_form --config.seeds=0-63
 """
 
 import argparse
@@ -57,6 +57,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     add("--nodes", type=count, help="make one distributed job on this many nodes, not an array")
     add("--gpus", type=commands.at_least(0), default=0, help="on each node (default: 0)")
     add("--cpus", type=count, help="for each process")
+    add("--mem", help="memory on each node, as in 32G")
     add("--time", help="the time limit, as sbatch takes it")
     add("--partition")
     add("--at-once", type=count, help="the most array tasks to run at a time")
@@ -64,7 +65,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     add("--requeues", type=commands.at_least(0), default=100, help="at most (default: 100)")
     add("--logs", type=Path, default=Path("runs/slurm-logs"), help="(default: %(default)s)")
     add("--python", default=sys.executable, help="(default: this interpreter)")
-    add("--sbatch", action="append", default=[], help="another option, as in --sbatch=--mem=32G")
+    add("--sbatch", action="append", default=[], help="another option, as in --sbatch=--qos=long")
     return commands.execute(parser, _run, arguments)
 
 
@@ -75,6 +76,7 @@ def _run(options: argparse.Namespace, arguments: list[str]) -> int:
     command = _sbatch(options, job, is_array)
     script = _script(options, job, is_array)
     if options.dry_run:
+        _warn_of_defaults(command)
         end = "SCRIPT"
         while end in script:
             end += "_"
@@ -87,6 +89,7 @@ def _run(options: argparse.Namespace, arguments: list[str]) -> int:
         options.logs.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise InputError(f"cannot make {options.logs}: {error.strerror}. Change --logs.") from None
+    _warn_of_defaults(command)
     done = subprocess.run(command, input=script, stdout=subprocess.PIPE, text=True)
     if done.returncode:
         raise commands.LaunchError("sbatch did not take the job. Its reason is above.")
@@ -109,14 +112,30 @@ def _check(options: argparse.Namespace, is_array: bool) -> None:
             f"--time={options.time} leaves no time to train before the warning, which comes up to "
             f"{options.warning + 60} s before the end. Raise --time, or lower --warning."
         )
+    if options.mem is not None and not re.fullmatch(r"[0-9]+([KMGT]B?)?", options.mem.upper()):
+        raise InputError(f"--mem={options.mem} cannot be read. Write a whole number, as in 32G.")
     if "\\" in str(options.logs):
         raise InputError("Slurm cannot write logs to a path with a backslash. Change --logs.")
     for option in options.sbatch:
         if not option.startswith("-"):
             raise InputError(f"{option!r} is no option of sbatch. Write --sbatch=--NAME=VALUE.")
-        name = option.partition("=")[0] if option.startswith("--") else option[:2]
+        name = _name(option)
         if name in _RESERVED:
             raise InputError(f"the launcher sets sbatch's {name} itself. Use {_RESERVED[name]}.")
+
+
+def _warn_of_defaults(command: Sequence[str]) -> None:
+    """The launcher has no defaults of its own: clusters differ in which requests they refuse."""
+    names = {_name(option) for option in command}
+    if names.isdisjoint({"--cpus-per-task", "-c", "--cpus-per-gpu"}):
+        commands.say("Without --cpus, Slurm usually gives each process one CPU.")
+    if names.isdisjoint({"--mem", "--mem-per-cpu", "--mem-per-gpu"}):
+        commands.say("Without --mem, the job gets the cluster's default, which may be too little.")
+
+
+def _name(option: str) -> str:
+    """An option of sbatch, without its value."""
+    return option.partition("=")[0] if option.startswith("--") else option[:2]
 
 
 def _seconds(limit: str) -> float:
@@ -142,6 +161,7 @@ def _sbatch(options: argparse.Namespace, job: training.Training, is_array: bool)
         "ntasks-per-node": (options.nodes and options.gpus) or 1,
         "gpus-per-node": options.gpus,
         "cpus-per-task": options.cpus,
+        "mem": options.mem,
         "time": options.time,
         "partition": options.partition,
         "signal": f"TERM@{options.warning}",

@@ -1,13 +1,15 @@
 """The batch script really runs, under bash, with mocks of sbatch, srun and scontrol."""
 
 import os
+import re
+import shlex
 import signal
 import subprocess
 
 import pytest
 
 from launch import slurm
-from tests.launch.sandbox import AWKWARD
+from tests.launch.sandbox import AWKWARD, ROOT
 
 TRAIN = ["--", "--config=quickstart", f"--workdir={AWKWARD}\nSCRIPT\n{{job}}"]
 COMMAND = ["-m", "hierjax.main", *TRAIN[1:]]
@@ -116,6 +118,31 @@ def test_a_dry_run_prints_the_commands_of_a_real_one(sandbox):
     assert printed == (seen(sandbox, "sbatch"), seen(sandbox, "script"))
 
 
+def test_every_example_asks_for_cpus_and_memory(sandbox):
+    pages = [ROOT / "launch/slurm.py", *ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
+    text = "\n".join(page.read_text("utf-8") for page in pages)
+    examples = set(re.findall(r"^python -m launch\.slurm (.*)", text, re.MULTILINE))
+    assert examples
+    for example in examples:
+        assert submit(sandbox, *shlex.split(example)).status == 0
+        asked = {option.partition("=")[0] for option in seen(sandbox, "sbatch")}
+        assert {"--cpus-per-task", "--mem"} <= asked, example
+
+
+@pytest.mark.parametrize(
+    ("options", "lacking"),
+    [
+        ([], ["--cpus", "--mem"]),
+        (["--cpus=2"], ["--mem"]),
+        (["--mem=8G"], ["--cpus"]),
+        (["--sbatch=-c2", "--sbatch=--mem-per-gpu=8G"], []),
+    ],
+)
+def test_a_warning_names_what_is_left_to_the_cluster(sandbox, options, lacking):
+    status, _, err = submit(sandbox, *options, *TRAIN)
+    assert (status, re.findall(r"Without (--\w+)", err)) == (0, lacking)
+
+
 def test_a_refusing_or_missing_sbatch(sandbox):
     sandbox.script("sbatch", "echo 'invalid partition' >&2; exit 1")
     status, out, err = submit(sandbox, *TRAIN)
@@ -137,6 +164,7 @@ def test_every_form_of_time_limit_is_taken(sandbox, limit):
     [
         (["--time=4h", *TRAIN], "H:MM:SS"),
         (["--time=4:00", *TRAIN], "no time to train"),
+        (["--mem=1.5G", *TRAIN], "as in 32G"),
         (["--warning=70000", *TRAIN], "Lower --warning"),
         (["--nodes=2", "--at-once=2", *TRAIN], "single job"),
         (["--sbatch=--signal=USR1", *TRAIN], "Use --warning"),
