@@ -22,7 +22,7 @@ from collections.abc import Sequence
 
 from hierjax.errors import InputError
 from launch import commands
-from launch.tpu import job, scripts
+from launch.tpu import agent, job, scripts
 from launch.tpu.gcloud import ABSENT, Tpu
 from launch.tpu.watching import Watcher
 
@@ -34,6 +34,7 @@ _RUNTIMES = {
     "v5p": "v2-alpha-tpuv5",
     "v6e": "v2-alpha-tpuv6e",
 }
+_LARGEST_SINGLE_HOST = 8  # The number in a type such as v4-8 or v6e-8.
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -76,6 +77,8 @@ def _run(options: argparse.Namespace, arguments: list[str]) -> int:
             work = stack.enter_context(job.packed(given, options.env, options.include, tpu.dry_run))
         if not tpu.dry_run:
             commands.require("gcloud", "Install the Google Cloud CLI, or add --dry-run.")
+            if options.action in ("create", "watch") and _is_pod(options.type):
+                agent.check()
 
         match options.action:
             case "watch":
@@ -138,6 +141,10 @@ def _request(options: argparse.Namespace) -> list[str]:
             raise InputError(f"{flag!r} is no flag of gcloud. Write --gcloud=--NAME=VALUE.")
     kind = [f"--accelerator-type={options.type}", f"--runtime-version={runtime}"]
     return [*kind, *(["--spot"] if options.spot else []), *options.gcloud]
+
+
+def _is_pod(kind: str) -> bool:
+    return int(kind.partition("-")[2]) > _LARGEST_SINGLE_HOST
 
 
 def _absent(tpu: Tpu) -> InputError:

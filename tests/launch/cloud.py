@@ -20,6 +20,7 @@ class Cloud:
         self._path.write_text("{}")
         self.set(state=None, made=0, first="ACTIVE", fates=[], fail={})
         sandbox.mock("gcloud")
+        self.ssh(agent=None, key=None)
         sandbox.script("python3", 'mkdir -p tools/bin; ln -sf "$SANDBOX/bin/uv" tools/bin')
         venv = 'mkdir -p venv/bin; ln -sf "$SANDBOX/bin/trainer" venv/bin/python'
         sandbox.script("uv", f'if [ "$1" = venv ]; then {venv}; else test -f setup.py; fi')
@@ -29,6 +30,15 @@ class Cloud:
 
     def set(self, **values):
         self._path.write_text(json.dumps(json.loads(self._path.read_text()) | values))
+
+    def ssh(self, agent, key):
+        """`agent` names the key that it holds, if any. gcloud's is "open", "locked" or absent."""
+        self.sandbox.script("ssh-add", f"echo 3072 SHA256:{agent} me" if agent else "exit 2")
+        show, unlock = "echo 3072 SHA256:gcloud me", '[ "$(cat "$5")" = open ]'
+        self.sandbox.script("ssh-keygen", f'if [ "$1" = -l ]; then {show}; else {unlock}; fi')
+        if key:
+            (self.sandbox.folder / ".ssh").mkdir()
+            (self.sandbox.folder / ".ssh/google_compute_engine").write_text(key)
 
     def call(self, action, *arguments):
         return self.sandbox.call(cli, action, *PLACE, *arguments)

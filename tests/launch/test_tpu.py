@@ -128,3 +128,28 @@ def test_bad_input_creates_nothing(cloud, sandbox, arguments, message):
     assert (status, out, sandbox.records("gcloud")) == (2, "", [])
     assert message in err
     assert err.count("\n") == 1
+
+
+@pytest.mark.parametrize("step", [["create", TYPE], ["watch", TYPE, *TRAIN]], ids=lambda s: s[0])
+@pytest.mark.parametrize(
+    ("agent", "key", "remedy"),
+    [
+        ("another", "open", "Run: ssh-add"),
+        ("another", None, "Run: ssh-keygen"),
+        (None, "locked", "ssh-agent"),
+    ],
+)
+def test_no_pod_is_made_that_ssh_could_not_reach(cloud, sandbox, step, agent, key, remedy):
+    cloud.ssh(agent, key)
+    status, _, err = cloud.call(*step)
+    assert (status, sandbox.records("gcloud")) == (2, [])
+    assert remedy in err
+
+
+@pytest.mark.parametrize(
+    ("kind", "agent", "key"),
+    [(TYPE, "gcloud", "locked"), (TYPE, None, "open"), ("--type=v6e-8", "another", "open")],
+)
+def test_the_agent_is_no_obstacle_where_gcloud_finds_none(cloud, kind, agent, key):
+    cloud.ssh(agent, key)
+    assert (cloud.call("create", kind).status, cloud.changes()) == (0, ["create"])
