@@ -24,7 +24,7 @@ setup(
         "absl-py>=2.1",
         "array-record>=0.6",  # TFDS asks for it on Linux alone.
         "flax>=0.12.8",
-        "gcsfs>=2026.12",
+        "gcsfs>=2026.6",  # The first to take `concurrency` in `get_file`, which paths/gcs.py sets.
         "importlib-resources",  # TFDS needs it for a builder inside a package, but omits it.
         "jax>=0.10.2",
         "matplotlib>=3.8",
