@@ -5,7 +5,7 @@ import contextlib
 import dataclasses
 import json
 import traceback
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
@@ -17,7 +17,7 @@ from hierjax.config import Plan, parse_seeds
 from hierjax.datasets import Data
 from hierjax.errors import InputError, RunError
 from hierjax.locks import LockLost
-from hierjax.training import cluster, layout, precision
+from hierjax.training import cluster, compiled, layout, precision
 from hierjax.training.team import Team
 
 Failures: TypeAlias = dict[str, tuple[str, bool]]
@@ -46,11 +46,29 @@ def run(
         jobs = _with_precision(plan, workdir, jobs, world)
         due = world.lead(lambda: _unfinished(plan, workdir, jobs, profile))
         queue = _Queue(world.name, {point: jobs[point] for point in due}, plan, profile)
-        shares = world.gather(queue.drain(cluster.lanes(world, queue.lanes(world))))
+        lanes = cluster.lanes(world, queue.lanes(world))
+        for lane in lanes:
+            compiled.stop_cache_if_unsafe(lane.devices)
+        shares = world.gather(queue.drain(lanes))
         interrupts.request(max(world.gather(interrupts.pending())))
     failed = {point: cause for share in shares for point, cause in share.items()}
     interrupts.check()
     return {point: failed[point] for point in due if point in failed}, world.leads
+
+
+@contextlib.contextmanager
+def others_waiting(distributed: bool) -> Iterator[None]:
+    """Holds every host until the first has left the block, and fails on all if it fails there.
+
+    A host that exits gives the others 300 s to follow, after which JAX aborts them all.
+    """
+    world = cluster.join(distributed)
+    with contextlib.ExitStack() as stack:
+        if not world.leads:
+            stack.enter_context(interrupts.deferred())  # Or a signal would have it exit early.
+        with world.together():
+            yield
+    interrupts.check()
 
 
 def _with_precision(

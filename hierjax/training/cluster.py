@@ -8,9 +8,9 @@ import os
 
 import jax
 import numpy as np
-import orbax.checkpoint as ocp
 
 from hierjax.errors import InputError
+from hierjax.training import internals
 from hierjax.training.team import Board, Team
 
 _JOBS = itertools.count()  # A program may train several plans, whose messages must not mix.
@@ -27,7 +27,7 @@ def join(distributed: bool) -> Team:
         return Team.alone()
     if not jax.distributed.is_initialized():
         _initialize()
-    board = Board(ocp.multihost.get_jax_distributed_client())
+    board = Board(internals.coordination_client())
     counts = collections.Counter(device.process_index for device in jax.devices())
     return Team(board, f"job{next(_JOBS)}", dict(sorted(counts.items())), jax.local_devices())
 
@@ -35,6 +35,8 @@ def join(distributed: bool) -> Team:
 def _initialize() -> None:
     # That service would swallow SIGTERM, and answers only polls with consecutive step numbers.
     jax.config.update("jax_enable_preemption_service", False)
+    # With this on, JAX lets the others outlive a host that dies, and they wait for it for ever.
+    jax.config.update("jax_enable_recoverability", False)
     # Nothing here uses collectives, and Gloo would listen on the host's public address.
     jax.config.update("jax_cpu_collectives_implementation", None)
     if any(importlib.util.find_spec(f"jax_cuda{version}_plugin") for version in (12, 13)):
