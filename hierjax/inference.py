@@ -7,7 +7,7 @@ from typing import Any
 import jax
 import numpy as np
 
-from hierjax.data import dealing, packing
+from hierjax.data import deal_cache, dealing, packing
 from hierjax.data.corpus import Examples
 from hierjax.data.vocab import END, PAD, START
 from hierjax.models.decoding import UNKNOWN, Drafts
@@ -60,7 +60,9 @@ class Scorer:
         per_row = _EXAMPLES_PER_ROW if task.packs else 1
         self._is_large = [sizes[items].sum() > _TOKENS_WORTH_A_PROGRAM for items in selections]
         self._deals = [
-            dealing.best_deal(sizes[items], range(1, per_row + 1) if is_large else [per_row])
+            deal_cache.best_deal(sizes[items], range(1, per_row + 1))
+            if is_large
+            else dealing.deal(sizes[items], per_row)
             for items, is_large in zip(selections, self._is_large, strict=True)
         ]
 

@@ -7,7 +7,7 @@ import numpy as np
 from ml_collections import ConfigDict
 
 from hierjax.config import code
-from hierjax.data import dealing, packing
+from hierjax.data import deal_cache, dealing, packing
 from hierjax.data.batching import Shuffler
 from hierjax.data.corpus import Corpus, Examples
 from hierjax.experiments import evaluation
@@ -32,7 +32,7 @@ class QuestionExperiment(Experiment):
         self.task.check_length(int(examples.lengths[:, 0].max()))
         most = _MOST_PER_ROW if self.task.packs else 1
         divisors = [n for n in range(1, most + 1) if train.batch_size % n == 0]
-        self.deal = dealing.best_deal(
+        self.deal = deal_cache.best_deal(
             packing.stream_sizes(examples, self.task.encoder),
             [train.examples_per_row] if train.examples_per_row else divisors,
         )

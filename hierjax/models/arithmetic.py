@@ -1,4 +1,7 @@
-"""The products that take most of a model's time: their precision, and their order on a CPU."""
+"""The products that take most of a model's time: their precision, and their order on a CPU.
+
+`jit` on a method has it traced once for all the layers, which shortens the start of a run.
+"""
 
 import dataclasses
 import functools
@@ -25,6 +28,7 @@ class Arithmetic:
         """The type of the operands of matrix products. All else is float32."""
         return jnp.bfloat16 if self.precision == "bfloat16" else jnp.float32
 
+    @functools.partial(jax.jit, static_argnames=("self", "equation"))
     def product(self, equation: str, left: jax.Array, right: jax.Array) -> jax.Array:
         """An `einsum` at the chosen precision. It sums, and gives its result, in float32."""
         return _product(self, equation, left, right)
@@ -45,6 +49,7 @@ class Arithmetic:
         # XLA multiplies in float32 what it has marked as transposed. A reshape clears the mark.
         return jax.lax.optimization_barrier(x.astype(self.dtype).T[None])[0]
 
+    @functools.partial(jax.jit, static_argnames=("self", "triangular"))
     def attend(
         self,
         query_BHLD: jax.Array,

@@ -5,6 +5,7 @@ seed a different stream under `vmap`. Here one Threefry draw a step supplies the
 mask element is a hash of that noise, the layer's name and the element's index.
 """
 
+import functools
 import math
 import zlib
 
@@ -27,7 +28,12 @@ def _scramble(x: jax.Array) -> jax.Array:
 
 def keep_mask(noise: jax.Array, site: str, shape: tuple[int, ...], rate: float) -> jax.Array:
     """Booleans that are false with probability `rate`, independently for each noise and site."""
-    stride, offset = _scramble(noise + np.uint32(zlib.crc32(site.encode())))
+    return _keep_mask(noise, np.uint32(zlib.crc32(site.encode())), shape, rate)
+
+
+@functools.partial(jax.jit, static_argnums=(2, 3))  # Traced once for all sites of one shape.
+def _keep_mask(noise: jax.Array, site: jax.Array, shape: tuple[int, ...], rate: float) -> jax.Array:
+    stride, offset = _scramble(noise + site)
     index = jax.lax.iota(jnp.uint32, math.prod(shape)).reshape(shape)
     return _scramble(index * (stride | 1) + offset) >= np.uint32(rate * 2**32)
 

@@ -63,7 +63,7 @@ class LayerNorm(nn.Module):
     def __call__(self, x: jax.Array) -> jax.Array:
         scale = self.param("scale", nn.initializers.ones, x.shape[-1:])
         bias = self.param("bias", nn.initializers.zeros, x.shape[-1:])
-        return pointwise.standardize(x) * scale + bias
+        return pointwise.normalize(x, scale, bias)
 
 
 def layer_norm(name: str) -> LayerNorm:

@@ -31,8 +31,14 @@ def _relu_dropout_backward(
 relu_dropout.defvjp(_relu_dropout_forward, _relu_dropout_backward)
 
 
+@jax.jit  # Traced once for all the layers.
+def normalize(x: jax.Array, scale: jax.Array, bias: jax.Array) -> jax.Array:
+    """Layer normalization along the last axis."""
+    return _standardize(x) * scale + bias
+
+
 @jax.custom_vjp
-def standardize(x: jax.Array) -> jax.Array:
+def _standardize(x: jax.Array) -> jax.Array:
     """`x` with a mean of 0 and a variance of 1 along its last axis."""
     return _standardize_forward(x)[0]
 
@@ -54,4 +60,4 @@ def _standardize_backward(
     return ((gradient - mean - y * along_y) * scale,)
 
 
-standardize.defvjp(_standardize_forward, _standardize_backward)
+_standardize.defvjp(_standardize_forward, _standardize_backward)

@@ -1,4 +1,7 @@
-"""Writes and reads the parts of a checkpoint with Orbax. Arrays have a row for each seed."""
+"""Writes and reads the parts of a checkpoint with Orbax. Arrays have a row for each seed.
+
+Orbax is imported at its first use, so that a new run need not wait for it.
+"""
 
 import concurrent.futures
 import contextlib
@@ -6,11 +9,10 @@ import threading
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from types import TracebackType
-from typing import Self
+from typing import Any, Self
 
 import jax
 import numpy as np
-import orbax.checkpoint as ocp
 
 from hierjax import paths
 from hierjax.runs import RunFolder
@@ -64,6 +66,8 @@ class Writer:
             self._pending.result()
 
     def _write(self, saves: Saves, step: int, content: PyTree) -> None:
+        import orbax.checkpoint as ocp
+
         seeds = self._shares[self._rank]
         place = saves.place(step, seeds)
         try:
@@ -118,6 +122,8 @@ class Reader:
 
 
 def _read(local: Path, shapes: PyTree) -> PyTree:
+    import orbax.checkpoint as ocp
+
     on_host = jax.tree.map(lambda _: ocp.RestoreArgs(restore_type=np.ndarray), shapes)
     args = ocp.args.PyTreeRestore(shapes, restore_args=on_host, partial_restore=True)
     with _orbax() as checkpointer:
@@ -125,8 +131,10 @@ def _read(local: Path, shapes: PyTree) -> PyTree:
 
 
 @contextlib.contextmanager
-def _orbax() -> Iterator[ocp.Checkpointer]:
+def _orbax() -> Iterator[Any]:
     """A checkpointer that takes this process for the only one."""
+    import orbax.checkpoint as ocp
+
     alone = ocp.options.MultiprocessingOptions(primary_host=0, active_processes={0})
     with _ONE_AT_A_TIME, contextlib.ExitStack() as stack:
         if jax.process_index():

@@ -9,10 +9,7 @@ import time
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from types import TracebackType
-from typing import Self
-
-from tensorboardX.proto import event_pb2
-from tensorboardX.record_writer import masked_crc32c
+from typing import Any, Self
 
 from hierjax import paths
 from hierjax.runs import Row
@@ -77,6 +74,10 @@ def rewrite(folder: Path, rows: Iterable[Row]) -> None:
 
 def append(folder: Path, rows: Iterable[Row]) -> None:
     """Adds `rows`. A `SummaryWriter` for each seed would hold a thread and several open files."""
+    if not (rows := list(rows)):
+        return
+    from tensorboardX.proto import event_pb2  # It takes seconds, so a new run starts without it.
+
     events: dict[int, dict[int, event_pb2.Event]] = collections.defaultdict(dict)
     for row in rows:
         blank = event_pb2.Event(wall_time=time.time(), step=row.step)
@@ -89,8 +90,10 @@ def append(folder: Path, rows: Iterable[Row]) -> None:
         paths.append(path, b"".join(map(_record, [*opening, *by_step.values()])))
 
 
-def _record(event: event_pb2.Event) -> bytes:
+def _record(event: Any) -> bytes:
     """TFRecord framing: the length, then the data, each followed by its checksum."""
+    from tensorboardX.record_writer import masked_crc32c
+
     data = event.SerializeToString()
     parts = (struct.pack("<Q", len(data)), data)
     return b"".join(part + struct.pack("<I", masked_crc32c(part)) for part in parts)

@@ -40,14 +40,21 @@ def adam(
     the root second moment before correcting its bias, and Optax after.
     """
 
+    @jax.jit  # Traced once for all the weights of one shape.
+    def move(
+        gradient: jax.Array, mu: jax.Array, nu: jax.Array, scale: jax.Array, offset: jax.Array
+    ) -> tuple[jax.Array, jax.Array, jax.Array]:
+        mu = (1 - beta1) * gradient + beta1 * mu
+        nu = (1 - beta2) * gradient**2 + beta2 * nu
+        return scale * mu / (jnp.sqrt(nu) + offset), mu, nu
+
     def update(gradients: PyTree, state: PyTree, params: PyTree = None) -> tuple[PyTree, PyTree]:
         count = optax.safe_increment(state.count)
         root_correction = jnp.sqrt(1 - beta2**count)
         scale = root_correction / (1 - beta1**count)
         offset = epsilon if keras else epsilon * root_correction
-        mu = optax.tree.update_moment(gradients, state.mu, beta1, 1)
-        nu = optax.tree.update_moment(gradients, state.nu, beta2, 2)
-        changes = jax.tree.map(lambda m, v: scale * m / (jnp.sqrt(v) + offset), mu, nu)
+        moved = jax.tree.map(lambda *own: move(*own, scale, offset), gradients, state.mu, state.nu)
+        changes, mu, nu = jax.tree.transpose(jax.tree.structure(gradients), None, moved)
         return changes, optax.ScaleByAdamState(count, mu, nu)
 
     return optax.GradientTransformation(optax.scale_by_adam().init, update)
