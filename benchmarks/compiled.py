@@ -2,7 +2,8 @@
 
 python -m benchmarks.compiled [WORKLOAD ...] [--config.KEY=VALUE ...]
 
-It needs no accelerator, and runs nothing. The cost and memory are those of the compiler at hand.
+It needs no accelerator, and runs nothing. The cost and memory are those of the compiler at hand;
+`benchmarks.h100` gives a GPU's.
 """
 
 import argparse
@@ -47,7 +48,8 @@ def chunk(
     experiment: QuestionExperiment, devices: Sequence[jax.Device], per_device: int, updates: int
 ) -> tuple[jax.stages.Wrapped, tuple[Any, ...]]:
     """The accelerator's chunk of updates, and the shapes of its arguments."""
-    learner, layout = plain_learner(experiment), AcceleratorLayout(devices, per_device)
+    learner, wishes = plain_learner(experiment), experiment.config.layout
+    layout = AcceleratorLayout(devices, per_device, deterministic=wishes.deterministic)
     indices = learner.dataset.order(0, 0, 1).repeat(MAX_CHUNK, axis=0)
     state, indices = jax.tree.map(
         lambda x: jax.ShapeDtypeStruct((layout.group_size, *x.shape), x.dtype),

@@ -2,8 +2,8 @@
 
     python launch/check_gpu.py --out gpu_check
 
-It compares results with the CPU's, runs the benchmark in each precision, saves a profile and
-writes OUT/results.md for the docs. What does not fit in the time is listed there as left out.
+It compares results with the CPU's, checks that a resumed run is exact, runs the benchmark, saves a
+profile and writes OUT/results.md. What does not fit in the time is listed there as left out.
 `--rehearse` goes through the same steps with tiny models, and needs no GPU.
 """
 
@@ -79,9 +79,8 @@ def compare_with_cpu(checks: Checks, model: str, extra: Sequence[str]) -> list[s
     common += ["--config.train.steps=30", "--config.train.warmup_steps=30"]
     with contextlib.ExitStack() as together:
         workdir = f"--workdir={checks.out / f'{model}_cpu'}"
-        together.enter_context(
-            checks.running(f"{model}_cpu", [*common, workdir], JAX_PLATFORMS="cpu")
-        )
+        exact = [*common, workdir, "--config.precision=float32"]
+        together.enter_context(checks.running(f"{model}_cpu", exact, JAX_PLATFORMS="cpu"))
         for precision in TOLERANCES:
             name = f"{model}_{precision}"
             vmapped = ["--config.layout.devices=1", "--config.layout.seeds_per_device=3"]
@@ -100,25 +99,43 @@ def compare_with_cpu(checks: Checks, model: str, extra: Sequence[str]) -> list[s
     return rows
 
 
+def check_resuming(checks: Checks, extra: Sequence[str]) -> str:
+    """Trains with the default settings, unbroken and in two parts, and says whether they agree."""
+    common = [*_TRAIN, "--config=lm_meaning:small", "--config.eval.every=20", *_LITTLE_DATA, *extra]
+    whole, parts = (checks.out / name for name in ("unbroken", "resumed"))
+    with checks.running("unbroken", [*common, f"--workdir={whole}", "--config.train.steps=40"]):
+        for steps in (20, 40):
+            own = [f"--workdir={parts}", f"--config.train.steps={steps}"]
+            checks.run(f"resumed_{steps}", [*common, *own])
+    if {"unbroken", "resumed_20", "resumed_40"} & {*checks.failed, *checks.left_out}:
+        return "Resuming was not checked."
+    if (whole / "metrics.jsonl").read_bytes() == (parts / "metrics.jsonl").read_bytes():
+        return "A resumed run has the unbroken run's metrics, bit for bit."
+    checks.failed.append("exact resuming")
+    return "A resumed run differs from the unbroken run."
+
+
 def measure(checks: Checks, rehearse: bool) -> None:
     """The benchmark and the profile, the most wanted first."""
     extra = [*_TINY_MODEL, *_LITTLE_DATA, "--config.seeds=0-1"] if rehearse else []
 
-    def benchmark(workload: str, precision: str, pytorch: str) -> None:
-        arguments = ["-m", "benchmarks.run", workload, f"--config.precision={precision}", *extra]
+    def benchmark(workload: str, pytorch: str, *also: str) -> None:
+        arguments = ["-m", "benchmarks.run", workload, *extra, *(f"--also={x}" for x in also)]
         arguments += [f"--pytorch={pytorch}", "--rounds=3", f"--seconds={0.1 if rehearse else 1}"]
         arguments.append(f"--json={checks.out / 'benchmark.jsonl'}")
-        checks.run(f"benchmark_{workload}_{precision}_{pytorch}", arguments)
+        checks.run(f"benchmark_{workload}_{pytorch}", arguments)
 
-    for precision in TOLERANCES:  # `torch.compile` may take minutes, so its turn comes later.
-        benchmark("lm_form", precision, "eager")
+    benchmark("lm_form", "eager,graphs,vmap,vmap-graphs")
+    benchmark(
+        "lm_form", "none", "layout.deterministic=false", "precision=tf32", "precision=float32"
+    )
     profile = [*_TRAIN, "--config=lm_form", "--profile", f"--workdir={checks.out / 'profiled'}"]
-    profile += ["--config.precision=tf32", "--config.train.steps=20", "--config.eval.every=10"]
+    profile += ["--config.train.steps=20", "--config.eval.every=10"]
     checks.run("profile", [*profile, *_LITTLE_DATA, *extra])
     shutil.rmtree(checks.out / "profiled/checkpoints", ignore_errors=True)  # Gigabytes, unwanted.
-    benchmark("lm_form", "bfloat16", "eager,compile")
+    benchmark("lm_form", "compile")  # It may take minutes.
     for workload in [] if rehearse else sorted(workloads.WORKLOADS.keys() - {"lm_form"}):
-        benchmark(workload, "bfloat16", "eager")
+        benchmark(workload, "graphs,vmap-graphs")
 
 
 def main() -> int:
@@ -141,12 +158,16 @@ def main() -> int:
 
     lines = [f"Losses after 30 updates, on {backend} against the CPU:", ""]
     lines += ["| config | precision | largest relative difference | allowed |", "|---|---|---|---|"]
+    extra = _TINY_MODEL if options.rehearse else []
     for model in ("lm_meaning", "seq2seq_meaning"):
-        lines += compare_with_cpu(checks, model, _TINY_MODEL if options.rehearse else [])
+        lines += compare_with_cpu(checks, model, extra)
+    lines += ["", check_resuming(checks, extra)]
     measure(checks, options.rehearse)
 
     if (raw := out / "benchmark.jsonl").exists():
-        lines += ["", table.render([json.loads(line) for line in raw.read_text().splitlines()])]
+        results = [json.loads(line) for line in raw.read_text().splitlines()]
+        lines += ["", table.render(results)]
+        checks.failed += [f"PyTorch ({name})" for result in results for name in result["failed"]]
     for heading, names in (("Failed", checks.failed), ("Left out for time", checks.left_out)):
         if names:
             lines += ["", f"{heading}: {', '.join(names)}."]

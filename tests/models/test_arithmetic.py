@@ -1,7 +1,11 @@
+import functools
+
+import flax.linen as nn
 import jax
 import numpy as np
 import pytest
 
+from hierjax.models import pointwise
 from hierjax.models.arithmetic import Arithmetic
 from tests import tiny
 
@@ -44,4 +48,40 @@ def test_attention_is_the_plain_softmax(how):
     tiny.assert_close(
         value_and_gradients(lambda *qkv: how.attend(*qkv, mask, keep, triangular=True), *shapes),
         value_and_gradients(plain, *shapes),
+    )
+
+
+@pytest.mark.parametrize("for_cpu", [False, True])
+@pytest.mark.parametrize(
+    ("equation", "shapes"),
+    [("ti,io->to", [(9, 7), (7, 5)]), ("bhld,bhmd->bhlm", [(2, 3, 4, 5), (2, 3, 6, 5)])],
+)
+def test_bfloat16_rounds_the_operands_of_both_passes_and_nothing_else(for_cpu, equation, shapes):
+    def rounded(x):
+        return np.asarray(x).astype(jax.numpy.bfloat16).astype(np.float32)
+
+    rng = np.random.default_rng(0)
+    left, right = (rng.normal(size=shape).astype(np.float32) for shape in shapes)
+    product = functools.partial(Arithmetic("bfloat16", for_cpu).product, equation)
+    value, pull_back = jax.vjp(product, left, right)
+    plain = functools.partial(jax.numpy.einsum, equation)
+    expected, pull_back_exactly = jax.vjp(plain, rounded(left), rounded(right))
+    tiny.assert_close((value, pull_back(value)), (expected, pull_back_exactly(rounded(value))))
+
+
+def test_the_norm_is_flaxs():
+    def flaxs(x, scale, bias):
+        return nn.LayerNorm(1e-5).apply({"params": {"scale": scale, "bias": bias}}, x)
+
+    shapes = (2, 3, 8), (8,), (8,)
+    tiny.assert_close(
+        value_and_gradients(pointwise.normalize, *shapes), value_and_gradients(flaxs, *shapes)
+    )
+
+
+def test_relu_and_dropout_in_one_are_the_two_in_turn():
+    keep = np.random.default_rng(1).random((6, 8)) > 0.25
+    tiny.assert_close(
+        value_and_gradients(lambda x: pointwise.relu_dropout(x, keep, 0.25), (6, 8)),
+        value_and_gradients(lambda x: jax.nn.relu(x) * keep / 0.75, (6, 8)),
     )

@@ -8,7 +8,7 @@ import jax
 import numpy as np
 import pytest
 
-from benchmarks import compiled
+from benchmarks import compiled, kernels
 from hierjax.training.layout import Layout
 from hierjax.training.schedule import Schedule
 from hierjax.training.trainer import Trainer
@@ -94,3 +94,24 @@ def test_profile_writes_a_trace_and_changes_no_result(hierjax_command, tiny_run,
     assert hierjax_command(*tiny.command(tmp_path), "--profile").status == 0
     assert len(list(tmp_path.glob("profile/**/*.xplane.pb"))) == 1
     assert tiny.metrics(tmp_path) == tiny.metrics(tiny_run)
+
+
+def test_carrying_rounded_kernels_changes_only_the_rounding():
+    experiment = tiny.experiment(changes=CHANGES | {"precision": "bfloat16"})
+    learner = compiled.plain_learner(experiment)
+    copies = jax.tree.leaves(jax.eval_shape(learner.task.rounded, learner.state_shapes.params))
+    assert [copy.dtype.name for copy in copies] == ["bfloat16"] * 5
+    trainer = Trainer(learner, [0, 1], compiled.AcceleratorLayout(jax.devices()[:1], 2))
+    trainer.advance(6)
+    tiny.assert_close(trainer.state().loss_sum, trained("bfloat16").loss_sum, 1e-4)
+    tiny.assert_close(trainer.params(), trained("bfloat16").params, 2e-3)
+
+
+def test_the_bytes_of_a_loops_kernels_are_their_operands_and_results():
+    def loop(x, y):
+        return jax.lax.fori_loop(0, 3, lambda _, x: jax.numpy.sin(x @ y) * x, x)
+
+    built = jax.jit(loop).lower(np.ones((300, 200), "f4"), np.ones((200, 200), "f4")).compile()
+    found = kernels.of_main_loop(built.as_text())
+    total = sum(array.size for kernel in found for array in (*kernel.reads, *kernel.writes))
+    assert total == pytest.approx(4 * (5 * 300 * 200 + 200 * 200), rel=0.001)

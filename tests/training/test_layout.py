@@ -1,5 +1,6 @@
 import types
 
+import jax
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -48,3 +49,22 @@ def test_a_layout_fits_in_memory(seeds, present, gigabytes, at_work):
     devices, per_device, resident = choose(seeds, "gpu", present, gigabytes, (GB, at_work * GB))
     groups = -(-seeds // (devices * per_device)) if resident else 1
     assert per_device * (groups + at_work) <= gigabytes
+
+
+def test_evaluation_has_the_room_that_the_state_leaves():
+    device = types.SimpleNamespace(platform="gpu", memory_stats=lambda: {"bytes_limit": 20 * GB})
+    made = layout.choose(10, defaults().layout, lambda: (GB, GB // 10), [device])
+    assert made.room == pytest.approx((0.8 * 20 - 10) * GB)
+
+
+@pytest.mark.parametrize(
+    ("platform", "wish", "expected"),
+    [("gpu", True, True), ("gpu", False, None), ("tpu", True, None)],
+)
+def test_a_gpu_is_deterministic_unless_told_otherwise(platform, wish, expected):
+    device = types.SimpleNamespace(platform=platform, memory_stats=lambda: None)
+    wishes = defaults().layout
+    wishes.deterministic = wish
+    options = layout.choose(2, wishes, lambda: (GB, GB), [device]).compiler_options
+    assert options.get("xla_gpu_deterministic_ops") == expected
+    jax.jit(abs, compiler_options=options)(1.0)  # Fails if XLA drops one of them.
