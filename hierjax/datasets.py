@@ -14,9 +14,10 @@ from absl import logging
 from ml_collections import ConfigDict
 
 from hierjax import paths, sources
-from hierjax.data import audit, mixes, vectors
+from hierjax.data import audit, mixes
 from hierjax.data.corpus import Corpus, Examples
 from hierjax.data.pairs import MEANING_MARKER, Pair, Splits
+from hierjax.data.readers import vectors
 from hierjax.data.vocab import END, PAD, START
 from hierjax.errors import InputError
 from hierjax.studies.ordinals import sampling
@@ -37,7 +38,7 @@ VECTORS_REMEDY = (
 )
 
 # The code that decides what a dataset holds. It is part of the key, so no cache goes stale.
-_GENERATORS = ("grammar/*.py", "studies/**/*.py", "data/*.py", "sources.py", "datasets.py")
+_GENERATORS = ("grammar/*.py", "studies/**/*.py", "data/**/*.py", "sources.py", "datasets.py")
 
 
 @dataclasses.dataclass(frozen=True)

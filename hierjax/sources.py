@@ -9,8 +9,8 @@ from absl import logging
 from ml_collections import ConfigDict
 
 from hierjax.config.settings import SETTINGS
-from hierjax.data import files
 from hierjax.data.pairs import SPLITS, Splits
+from hierjax.data.readers import files
 from hierjax.errors import InputError, unknown
 from hierjax.studies import own_grammar, transformations
 from hierjax.studies.questions import conditions, examples

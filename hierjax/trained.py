@@ -14,9 +14,9 @@ from absl import logging
 
 from hierjax import paths, runs, sweep_folders
 from hierjax.config import is_ordinals, parse_seeds
-from hierjax.data import text
 from hierjax.data.corpus import Examples
 from hierjax.data.pairs import Pair
+from hierjax.data.readers import text
 from hierjax.data.vocab import START, Vocab
 from hierjax.errors import InputError, whole
 from hierjax.studies.ordinals import trials

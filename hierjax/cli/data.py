@@ -5,8 +5,8 @@ from pathlib import Path
 
 from hierjax import paths
 from hierjax.cli import output
-from hierjax.data import files
 from hierjax.data.pairs import Pair, Splits
+from hierjax.data.readers import files
 from hierjax.studies.ordinals import sampling, trials
 from hierjax.studies.ordinals.conditions import CONDITIONS
 

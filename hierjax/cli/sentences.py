@@ -4,7 +4,7 @@ import sys
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
-from hierjax.data import text
+from hierjax.data.readers import text
 from hierjax.errors import InputError
 
 T = TypeVar("T")

@@ -2,7 +2,7 @@
 
 from ml_collections import ConfigDict
 
-from hierjax.data import files
+from hierjax.data.readers import files
 
 
 def read(config: ConfigDict) -> bytes:

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from hierjax.data import text
 from hierjax.data.corpus import Corpus, Examples
+from hierjax.data.readers import text
 from hierjax.data.vocab import END, START
 
 

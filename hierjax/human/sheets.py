@@ -4,7 +4,7 @@ import csv
 import itertools
 from collections.abc import Iterator, Sequence
 
-from hierjax.data import text
+from hierjax.data.readers import text
 from hierjax.errors import InputError
 
 _DELIMITERS = ",;\t|"

@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 import hierjax
-from hierjax.data import files
 from hierjax.data.pairs import Pair
+from hierjax.data.readers import files
 from hierjax.studies.questions import examples
 from hierjax.training import progress
 from tests import tiny

@@ -4,8 +4,8 @@ import unicodedata
 
 import pytest
 
-from hierjax.data import files
 from hierjax.data.pairs import Pair
+from hierjax.data.readers import files
 from hierjax.errors import InputError
 
 PAIRS = [

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from hierjax.data import files
 from hierjax.data.pairs import Pair
+from hierjax.data.readers import files
 from hierjax.errors import InputError
 
 PAIRS = [Pair("l'élan , lui , dort . q", 'dort " il " ?', "lui ?"), Pair("猫 寝る d", "猫 寝る")]

@@ -5,8 +5,8 @@ import json
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hierjax.data import files
 from hierjax.data.pairs import Pair
+from hierjax.data.readers import files
 from hierjax.errors import InputError
 
 STARTS = ["", "src,tgt\n", "sep=;\nsrc;tgt;task\n", "\tsrc\ttgt\n", '{"src":"a b","tgt":']

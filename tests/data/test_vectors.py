@@ -4,7 +4,7 @@ import tracemalloc
 import numpy as np
 import pytest
 
-from hierjax.data import vectors
+from hierjax.data.readers import vectors
 from hierjax.errors import InputError
 from hierjax.studies.ordinals.encoding import principal_components
 from hierjax.studies.ordinals.trials import WORDS

@@ -4,7 +4,7 @@ import contextlib
 import dataclasses
 from collections.abc import Callable, Iterator
 
-from hierjax.data import text
+from hierjax.data.readers import text
 from hierjax.errors import InputError
 from hierjax.grammar import patterns
 from hierjax.grammar.bounded import Sampler

@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from hierjax.data import text
-from hierjax.data.fields import Fields, Line, LineError, Record, Records
+from hierjax.data.readers import text
+from hierjax.data.readers.fields import Fields, Line, LineError, Record, Records
 from hierjax.errors import InputError
 
 MAX_DEPTH = 100

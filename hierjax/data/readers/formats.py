@@ -6,8 +6,8 @@ from collections.abc import Iterator
 
 from absl import logging
 
-from hierjax.data import jsonlines, tables, text
-from hierjax.data.fields import Fields, Line, LineError, Records
+from hierjax.data.readers import jsonlines, tabular, text
+from hierjax.data.readers.fields import Fields, Line, LineError, Records
 from hierjax.errors import InputError
 
 MAX_LINE = 1_000_000
@@ -23,15 +23,16 @@ def records(data: bytes, name: str, fields: Fields) -> Records:
     head = list(itertools.islice(rest, MAX_TITLE_LINES + 1))
     first_object = next((number for number, line in head if jsonlines.begins(line)), 0)
     above = [line for line in head if line[0] < first_object] if first_object else head
-    header = tables.find_header(above, fields)
+    header = tabular.find_header(above, fields)
     if first_object and not header:
         below = _skip_titles(head, first_object, name)
         return jsonlines.records(itertools.chain(below, rest), fields)
     if header:
         below = _skip_titles(head, header.number, name)[1:]
         skip = functools.partial(_log_skip, name, "a repeat of the header")
-        return tables.with_header(itertools.chain(below, rest), header, fields, skip)
-    return _warn_of_header(tables.without_header(itertools.chain(head, rest), fields), name, fields)
+        return tabular.with_header(itertools.chain(below, rest), header, fields, skip)
+    found = tabular.without_header(itertools.chain(head, rest), fields)
+    return _warn_of_header(found, name, fields)
 
 
 def _lines(data: bytes, name: str) -> Iterator[Line]:
@@ -44,8 +45,8 @@ def _lines(data: bytes, name: str) -> Iterator[Line]:
 def _skip_titles(head: list[Line], start: int, name: str) -> list[Line]:
     """The lines from number `start` on. Those above must not be examples, whole or damaged."""
     for number, line in head:
-        if number < start and tables.is_title(line):
-            if tables.looks_like_example(line) or line.rstrip().endswith(('"}', '"}}')):
+        if number < start and tabular.is_title(line):
+            if tabular.looks_like_example(line) or line.rstrip().endswith(('"}', '"}}')):
                 raise LineError(
                     number,
                     f"this looks like an example, but the header or JSON begins on line {start}. "

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple, TypeAlias
 
-from hierjax.data import text
+from hierjax.data.readers import text
 from hierjax.errors import InputError, did_you_mean
 
 USUAL = {

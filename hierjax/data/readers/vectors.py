@@ -14,7 +14,7 @@ from typing import IO
 
 import numpy as np
 
-from hierjax.data import text
+from hierjax.data.readers import text
 from hierjax.errors import InputError
 
 MAX_WIDTH = 10_000

@@ -9,10 +9,10 @@ from pathlib import Path
 
 from absl import logging
 
-from hierjax.data import formats, text
-from hierjax.data.fields import Fields, LineError, Record, Records, listing
 from hierjax.data.pairs import Pair
-from hierjax.data.tables import FORM
+from hierjax.data.readers import formats, text
+from hierjax.data.readers.fields import Fields, LineError, Record, Records, listing
+from hierjax.data.readers.tabular import FORM
 from hierjax.errors import InputError
 
 MAX_BYTES = 500 * 2**20

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from hierjax.data.fields import Line, LineError
+from hierjax.data.readers.fields import Line, LineError
 
 MAX_CELL_LINES = 100
 

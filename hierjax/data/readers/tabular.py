@@ -4,8 +4,17 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from hierjax.data import cells
-from hierjax.data.fields import EXAMPLE, Fields, Line, LineError, Record, Records, fold, listing
+from hierjax.data.readers import delimited
+from hierjax.data.readers.fields import (
+    EXAMPLE,
+    Fields,
+    Line,
+    LineError,
+    Record,
+    Records,
+    fold,
+    listing,
+)
 from hierjax.errors import InputError
 
 MAX_COLUMNS = 10_000
@@ -50,19 +59,19 @@ def _readings(number: int, line: str, separators: str, fields: Fields) -> Iterat
         if line.count(separator) >= MAX_COLUMNS:
             raise LineError(number, f"over {MAX_COLUMNS:,} columns. Keep only those needed.")
         if has_tabs:
-            names = cells.tabbed(line)
+            names = delimited.tabbed(line)
             # Quoted names show that every cell is quoted, even an empty one or `"passiv: "`.
             yield Header(number, names, "\t", sum(map(bool, names)) > 2 and '"' in line)
             continue
         try:
-            _, names = next(cells.quoted([(number, line)], separator))
+            _, names = next(delimited.quoted([(number, line)], separator))
         except LineError:
             continue  # Another separator may fit.
         yield Header(number, names, separator, True)
 
 
 def _has_mccoys_form(line: str) -> bool:
-    row = cells.tabbed(line.strip())
+    row = delimited.tabbed(line.strip())
     return len(row) == 2 and len(row[0].split(maxsplit=1)) > 1
 
 
@@ -77,11 +86,11 @@ def with_header(
     width = max(place for place, name in enumerate(header.names) if name) + 1
     has_tabs = header.separator == "\t"
     if header.is_csv:
-        rows = cells.quoted(lines, header.separator)
+        rows = delimited.quoted(lines, header.separator)
     elif not any(header.names[: width - 2]):
         rows = ((number, _two_columns(line, width)) for number, line in lines)
     else:
-        rows = ((number, cells.tabbed(line)) for number, line in lines)
+        rows = ((number, delimited.tabbed(line)) for number, line in lines)
     # An unquoted comma pushes the later cells along, which an empty last cell would hide.
     may_trail = has_tabs or width - 1 in places[:3]
     source_name = fold(header.names[places[0] or 0])
@@ -108,10 +117,10 @@ def with_header(
 
 def _two_columns(line: str, width: int) -> list[str]:
     """With two named columns, a tab at either end is a stray one. Row numbers may precede them."""
-    row = cells.tabbed(line.strip())
+    row = delimited.tabbed(line.strip())
     if len(row) == 2 and not row[0].isdigit():
         return [""] * (width - 2) + row
-    return cells.tabbed(line)
+    return delimited.tabbed(line)
 
 
 def _repeats(row: list[str], places: list[int | None], fields: Fields) -> bool:
@@ -125,7 +134,7 @@ def without_header(lines: Iterable[Line], fields: Fields) -> Records:
     """The examples of a file in McCoy's format."""
     first = True
     for number, line in lines:
-        row = cells.tabbed(line.strip())
+        row = delimited.tabbed(line.strip())
         if first:
             _refuse_unknown_header(number, line, fields)
         elif " " not in row[0] and not _has_mccoys_form(line) and fields.count_needed(row) == 2:
@@ -164,5 +173,5 @@ def _refuse_unknown_header(number: int, line: str, fields: Fields) -> None:
 
 def looks_like_example(line: str) -> bool:
     """Whether a line has two cells of several words, as an example has and a title rarely."""
-    row = cells.tabbed(line.strip())
+    row = delimited.tabbed(line.strip())
     return len(row) == 2 and all(len(cell.split(maxsplit=1)) > 1 for cell in row)
