@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from hierjax.data.readers import delimited
 from hierjax.errors import InputError
-from hierjax.human import responses, sheets
+from hierjax.human import responses
 from hierjax.human.responses import Response
 
 MAX_FILES = 5_000
@@ -93,7 +94,7 @@ def _contents(files: Sequence[Path]) -> list[bytes]:
 
 def _parse(content: bytes, name: str) -> list[tuple[Response, str]]:
     found = []
-    for number, row in sheets.rows(content, name, responses.COLUMNS):
+    for number, row in delimited.records(content, name, responses.COLUMNS):
         place = f"{name}, line {number}"
         try:
             found.append((responses.from_row(row), place))

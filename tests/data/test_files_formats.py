@@ -127,6 +127,7 @@ def nested(depth, opening, closing):
         ("src,tgt,linear\na b, c go,d,", "line 2: found 4 columns"),
         ("id,src,tgt,note\n1,a go,b", "line 2: found 3 columns"),
         ('src,tgt\n"a go,b\nc go,d', "line 2: a quotation mark is not closed"),
+        ('src,tgt\n"a go,b\n' + "c go,d\n" * 100 + 'e",f', "line 2: .*within 100 lines"),
         ('src,tgt\n"no" he said go,b', "line 2: text follows"),
         ("src,tgt\na go,", "line 2: the target is empty"),
         ("src,tgt,task\na,b,", "line 2: the marker is empty"),

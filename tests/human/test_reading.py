@@ -63,7 +63,7 @@ BROKEN = {
     "line 2: the picture has no separate linear target": ("second,blue", "second,green"),
     "line 3: the header has 14 cells, but this row has 12": (",830,2\n", ""),
     "line 2: the header has 14 cells, but this row has 15": ("1250", "1250,5"),
-    "line 2: not CSV": ("1250,1", '1250,1,"oops'),
+    "line 2: a quotation mark is not closed": ("1250,1", '1250,1,"oops'),
     "line 1: no column is called response": ("response", "click"),
     "line 1: 2 columns are called trial": ("item", "trial"),
     "line 1: a row stands above the header": (f"{HEADER}\n{ROWS[0]}", f"{ROWS[0]}\n{HEADER}"),

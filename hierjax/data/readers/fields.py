@@ -25,15 +25,7 @@ class Record(NamedTuple):
     linear: str | None = None
 
 
-Line: TypeAlias = tuple[int, str]
 Records: TypeAlias = Iterator[tuple[int, Record]]
-
-
-class LineError(InputError):
-    """A fault in one line. The caller knows the file's name, and adds it."""
-
-    def __init__(self, number: int, cause: object) -> None:
-        super().__init__(f"line {number}: {cause}")
 
 
 class Fields:
@@ -55,7 +47,7 @@ class Fields:
             self.named[role] = name
 
     def matches(self, names: Sequence[str]) -> dict[str, list[int]]:
-        """For each role, the places in `names` that could hold it. Dots part nested names."""
+        """For each role, the places in `names` that could hold it. Dots separate nested names."""
         folded = [fold(name) for name in names]
         found = {}
         for role, wanted in self.named.items():

@@ -11,8 +11,9 @@ from absl import logging
 
 from hierjax.data.pairs import Pair
 from hierjax.data.readers import formats, text
-from hierjax.data.readers.fields import Fields, LineError, Record, Records, listing
+from hierjax.data.readers.fields import Fields, Record, Records, listing
 from hierjax.data.readers.tabular import FORM
+from hierjax.data.readers.text import LineError
 from hierjax.errors import InputError
 
 MAX_BYTES = 500 * 2**20

@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from absl import logging
 
 from hierjax.data.readers import jsonlines, tabular, text
-from hierjax.data.readers.fields import Fields, Line, LineError, Records
+from hierjax.data.readers.fields import Fields, Records
+from hierjax.data.readers.text import Line, LineError
 from hierjax.errors import InputError
 
 MAX_LINE = 1_000_000

@@ -7,7 +7,8 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from hierjax.data.readers import text
-from hierjax.data.readers.fields import Fields, Line, LineError, Record, Records
+from hierjax.data.readers.fields import Fields, Record, Records
+from hierjax.data.readers.text import Line, LineError
 from hierjax.errors import InputError
 
 MAX_DEPTH = 100

@@ -5,19 +5,12 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from hierjax.data.readers import delimited
-from hierjax.data.readers.fields import (
-    EXAMPLE,
-    Fields,
-    Line,
-    LineError,
-    Record,
-    Records,
-    fold,
-    listing,
-)
+from hierjax.data.readers.fields import EXAMPLE, Fields, Record, Records, fold, listing
+from hierjax.data.readers.text import Line, LineError
 from hierjax.errors import InputError
 
 MAX_COLUMNS = 10_000
+MAX_CELL_LINES = 100
 FORM = "Write each line as: source words, task marker, one tab, target words."
 
 _SEPARATOR_LINE = re.compile(r'\s*"?sep=([^\w "])"?[\s,;]*', re.IGNORECASE)  # Excel's convention.
@@ -64,7 +57,7 @@ def _readings(number: int, line: str, separators: str, fields: Fields) -> Iterat
             yield Header(number, names, "\t", sum(map(bool, names)) > 2 and '"' in line)
             continue
         try:
-            _, names = next(delimited.quoted([(number, line)], separator))
+            _, names = next(delimited.rows([(number, line)], separator))
         except LineError:
             continue  # Another separator may fit.
         yield Header(number, names, separator, True)
@@ -86,7 +79,7 @@ def with_header(
     width = max(place for place, name in enumerate(header.names) if name) + 1
     has_tabs = header.separator == "\t"
     if header.is_csv:
-        rows = delimited.quoted(lines, header.separator)
+        rows = delimited.rows(lines, header.separator)
     elif not any(header.names[: width - 2]):
         rows = ((number, _two_columns(line, width)) for number, line in lines)
     else:
@@ -97,6 +90,9 @@ def with_header(
     for number, row in rows:
         if not any(row):
             continue
+        if any(cell.count("\n") >= MAX_CELL_LINES for cell in row):
+            cause = f"a quotation mark is not closed within {MAX_CELL_LINES} lines"
+            raise LineError(number, f"{cause}. {delimited.QUOTING}")
         too_long = any(row[width:]) or (len(row) > len(header.names) and not may_trail)
         if too_long or (len(row) < width and not has_tabs):
             remedy = "" if has_tabs else f", and quote a cell that holds {header.separator!r}"

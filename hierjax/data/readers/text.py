@@ -1,20 +1,16 @@
 """Text as people save it, turned into clean lines."""
 
-import codecs
+import io
+import json
 import re
 import unicodedata
 from collections.abc import Iterator
+from typing import IO, TypeAlias
 
 from hierjax.errors import InputError
 
 MAX_WORDS = 1_000
 
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),  # Before UTF-16, whose mark is a prefix of this one.
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
 _LINE_END = re.compile(r"\r*\n|\r")
 # Byte-order marks (also inside joined files), zero-width spaces and the DOS end-of-file mark.
 _INVISIBLE = re.compile("[\ufeff\u200b\x1a]")
@@ -25,14 +21,31 @@ ARCHIVES = {
 }
 """How files that are not text begin."""
 
+Line: TypeAlias = tuple[int, str]
+"""A line's number, and its text."""
 
-def lines(data: bytes, name: str) -> Iterator[tuple[int, str]]:
+
+class LineError(InputError):
+    """A fault in one line. The caller knows the file's name, and adds it."""
+
+    def __init__(self, number: int, cause: object) -> None:
+        super().__init__(f"line {number}: {cause}")
+
+
+def decoded(file: IO[bytes], errors: str = "strict") -> IO[str]:
+    """The text of a binary file, as a stream. Line endings stay as they are."""
+    start = file.read(4)
+    file.seek(0)
+    # Despite its module, this is the standard library's way to tell UTF-8, -16 and -32 apart.
+    return io.TextIOWrapper(file, json.detect_encoding(start), errors, newline="")
+
+
+def lines(data: bytes, name: str) -> Iterator[Line]:
     """The lines that are not blank, with their numbers. `name` is the source, for messages."""
-    encoding = next((codec for mark, codec in _MARKS if data.startswith(mark)), "utf-8")
     try:
-        text = data.decode(encoding)
+        text = decoded(io.BytesIO(data)).read()
     except UnicodeDecodeError as error:
-        number = data.count(b"\n", 0, error.start) + 1
+        number = error.object.count(b"\n", 0, error.start) + 1
         raise InputError(f"{name}, line {number}: not UTF-8 text. Save it as UTF-8.") from None
     if "\0" in text:
         number = text.count("\n", 0, text.index("\0")) + 1

@@ -1,7 +1,5 @@
 """Picks a few words out of a file of word vectors, which may be gigabytes, as a stream."""
 
-import codecs
-import csv
 import gzip
 import io
 import itertools
@@ -10,11 +8,11 @@ import re
 import zlib
 from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 import numpy as np
 
-from hierjax.data.readers import text
+from hierjax.data.readers import delimited, text
 from hierjax.errors import InputError
 
 MAX_WIDTH = 10_000
@@ -24,10 +22,8 @@ _MAX_WORD_BYTES = 1_000
 _MAX_LINE = 40 * MAX_WIDTH
 _BLOCK = 2**22
 _FORMATS = "Give word2vec vectors, binary or text, or a CSV file with the header word,embedding."
-# The delimiter is the first in a line that has the two names, among whatever other columns.
-_CSV_HEADER = re.compile(r"(?=.*\bword\b)(?=.*\bembedding\b)[^,;\t]*([,;\t])", re.IGNORECASE)
+_COLUMNS = ("word", "embedding")
 _COUNTS = re.compile(rb"(?:\xef\xbb\xbf)?\s*(\d+)[ \t]+(\d+)[ \t\r]*\n")
-_UTF16 = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
 # A word, its numbers, and where in the file they are.
 _Entries = Iterator[tuple[str, np.ndarray, str]]
@@ -40,7 +36,7 @@ def read(path: str, words: Sequence[str]) -> np.ndarray:
         with Path(os.path.expanduser(path)).open("rb") as raw:  # noqa: PTH111 (pathlib's can raise)
             if not raw.seekable():
                 raise InputError(f"{path} is a pipe. Give a file; it may be gzipped.")
-            file = gzip.open(raw) if raw.peek(2)[:2] == b"\x1f\x8b" else raw  # noqa: SIM115
+            file: Any = gzip.open(raw) if raw.peek(2)[:2] == b"\x1f\x8b" else raw  # noqa: SIM115
             for word, vector, place in _entries(file, path, frozenset(words)):
                 width = len(next(iter(found.values()), vector))
                 if not 0 < len(vector) <= MAX_WIDTH or len(vector) != width:
@@ -62,12 +58,11 @@ def read(path: str, words: Sequence[str]) -> np.ndarray:
     raise InputError(f"{path} has no vector for {missing}. {remedy}")
 
 
-def _entries(file: IO[bytes] | gzip.GzipFile, name: str, wanted: Collection[str]) -> _Entries:
+def _entries(file: IO[bytes], name: str, wanted: Collection[str]) -> _Entries:
     head = file.read(_BLOCK)
     file.seek(0)
-    encoding = "utf-16" if head.startswith(_UTF16) else "utf-8-sig"
-    opening = head[:1000].decode(encoding, "replace").splitlines()
-    if any(map(_CSV_HEADER.match, opening)):
+    opening = text.decoded(io.BytesIO(head[:1000]), "replace").read()
+    if delimited.find_header(list(enumerate(text.normalize(opening).splitlines())), _COLUMNS, 2):
         return _csv(file.read(MAX_CSV_BYTES + 1), name, wanted)
     counts = _COUNTS.match(head)
     if counts and int(counts[2]) > MAX_WIDTH:
@@ -75,9 +70,9 @@ def _entries(file: IO[bytes] | gzip.GzipFile, name: str, wanted: Collection[str]
     if counts and not _is_text(head[counts.end() :]):
         file.seek(counts.end())
         return _binary(file, name, wanted, int(counts[1]), int(counts[2]))
-    if b"\0" in head[:1000] and encoding != "utf-16":
+    if "\0" in opening:
         raise InputError(f"{name} is in a format that hierjax cannot read. {_FORMATS}")
-    return _text(io.TextIOWrapper(file, encoding, "replace"), name, wanted)
+    return _text(text.decoded(file, "replace"), name, wanted)
 
 
 def _is_text(body: bytes) -> bool:
@@ -86,7 +81,7 @@ def _is_text(body: bytes) -> bool:
 
 
 def _binary(
-    file: IO[bytes] | gzip.GzipFile, name: str, wanted: Collection[str], count: int, width: int
+    file: IO[bytes], name: str, wanted: Collection[str], count: int, width: int
 ) -> _Entries:
     size, words = 4 * width, {word.encode(): word for word in wanted}
     block, start = b"", 0
@@ -119,30 +114,21 @@ def _text(file: IO[str], name: str, wanted: Collection[str]) -> _Entries:
 def _csv(content: bytes, name: str, wanted: Collection[str]) -> _Entries:
     if len(content) > MAX_CSV_BYTES:
         raise InputError(f"{name} is over {MAX_CSV_BYTES >> 20} MB. Keep only the words needed.")
-    lines = list(text.lines(content, name))
-    lines = list(itertools.dropwhile(lambda line: not _CSV_HEADER.match(line[1]), lines))
-    header = _CSV_HEADER.match(lines[0][1]) if lines else None
-    rows = csv.reader(
-        (f"{line.strip()}\n" for _, line in lines),
-        delimiter=header[1] if header else ",",
-        skipinitialspace=True,
-    )
-    first = 0  # A row's first line, as vectors span several.
-    try:
-        names = [name.strip().lower() for name in next(rows, [])]
-        first = rows.line_num
-        if not {"word", "embedding"} <= set(names):
-            raise InputError(f"{name} lacks the columns word and embedding. {_FORMATS}")
-        for cells in rows:
-            place, first = f"{name}, line {lines[first][0]}", rows.line_num
-            row = dict(zip(names, cells, strict=False))
-            if (word := row.get("word", "").strip()) in wanted:
-                if any(cell.strip() for cell in cells[len(names) :]):
-                    raise InputError(f"{place}: too many columns. Put the vector in quotes.")
-                numbers = re.sub(r"[\[\]]|,(?=\s)", " ", row.get("embedding", ""))
-                yield word, _numbers(numbers, place), place
-    except csv.Error as error:
-        raise InputError(f"{name}, line {lines[first][0]}: {error}. Mend that row.") from None
+    lines = [(number, line.strip()) for number, line in text.lines(content, name)]
+    found = delimited.find_header(lines, _COLUMNS, 2)
+    if not found:
+        raise InputError(f"{name} lacks the columns word and embedding. {_FORMATS}")
+    start, separator = found
+    # Not strict: most rows are not wanted, and those that are must hold numbers.
+    rows = delimited.rows(lines[start:], separator, strict=False)
+    names = delimited.headings(next(rows)[1])
+    for number, cells in rows:
+        row, place = dict(zip(names, cells, strict=False)), f"{name}, line {number}"
+        if (word := row.get("word", "")) in wanted:
+            if any(cells[len(names) :]):
+                raise InputError(f"{place}: too many columns. Put the vector in quotes.")
+            numbers = re.sub(r"[\[\]]|,(?!\S)", " ", row.get("embedding", ""))
+            yield word, _numbers(numbers, place), place
 
 
 def _numbers(written: str, place: str) -> np.ndarray:
