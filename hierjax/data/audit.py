@@ -55,8 +55,9 @@ def _unseen_words(corpus: Corpus, names: list[str]) -> Iterator[str]:
         words, counts = np.unique(examples.tokens[places], return_counts=True)
         commonest = words[np.argsort(-counts, kind="stable")[:3]]
         pairs = np.unique(np.searchsorted(examples.offsets, places, side="right"))
+        noun = "word" if len(words) == 1 else "words"
         yield (
-            f"{name} has {len(words):,} word{'s' * (len(words) > 1)} that train lacks, in "
+            f"{name} has {len(words):,} {noun} that train lacks, in "
             f"{len(pairs):,} of its {len(examples):,} pairs, such as "
             f"{', '.join(text.excerpt(corpus.vocab.tokens[word]) for word in commonest)}."
         )

@@ -85,19 +85,18 @@ class Corpus:
     @classmethod
     def encode(cls, splits: Splits) -> Corpus:
         """Encodes text, with a vocabulary of the words in all splits."""
-        contested = {
+        linear = {
             name: [Pair("", pair.rival) for pair in pairs]
             for name, pairs in splits.items()
             if name != "train" and any(pair.rival for pair in pairs)
         }
         words: set[str] = set()
-        for pairs in (*splits.values(), *contested.values()):
+        for pairs in (*splits.values(), *linear.values()):
             for pair in pairs:
                 words.update(pair.source.split(), pair.target.split())
         vocab = Vocab(sorted(words))
-        parts, rivals = (
-            {n: Examples.encode(p, vocab) for n, p in s.items()} for s in (splits, contested)
-        )
+        parts = {name: Examples.encode(pairs, vocab) for name, pairs in splits.items()}
+        rivals = {name: Examples.encode(pairs, vocab) for name, pairs in linear.items()}
         return cls(vocab, parts, rivals)
 
     def markers(self) -> list[str]:

@@ -105,7 +105,7 @@ def _reweight(train: list[Pair], weights: dict[str, float], rng: random.Random) 
     mixed: list[Pair] = []
     draw = 0.0
     for pair in train:
-        if pair.marker != MEANING_MARKER:  # A meaning shares the luck of its sentence.
+        if pair.marker != MEANING_MARKER:  # A meaning is drawn as its sentence was.
             draw = rng.random()
         count = int(product[pair.tags, pair.marker] + draw)
         if len(mixed) + count > MAX_PAIRS:

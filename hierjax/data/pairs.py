@@ -10,7 +10,7 @@ MEANING_MARKER = "TRANS"
 
 
 class Pair(NamedTuple):
-    """A source, which ends in its task marker, and its target. Single spaces part the tokens."""
+    """A source, which ends in its task marker, and its target. Tokens have one space between."""
 
     source: str
     target: str

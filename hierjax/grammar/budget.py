@@ -4,16 +4,16 @@ from hierjax.errors import InputError
 
 
 class Budget:
-    """Allows so many steps, then raises `InputError(complaint)`."""
+    """Allows so many steps, then raises `InputError(message)`."""
 
-    __slots__ = ("_complaint", "_left")
+    __slots__ = ("_left", "_message")
 
-    def __init__(self, steps: float, complaint: str) -> None:
+    def __init__(self, steps: float, message: str) -> None:
         self._left = steps
-        self._complaint = complaint
+        self._message = message
 
     def spend(self, steps: int = 1) -> None:
         """Counts steps as taken."""
         self._left -= steps
         if self._left < 0:
-            raise InputError(self._complaint)
+            raise InputError(self._message)

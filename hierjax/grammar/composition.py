@@ -88,4 +88,4 @@ def combine(left: Term, right: Term) -> Term:
 
 def _excerpt(node: Tree) -> str:
     words = node.words()
-    return " ".join(words[:30]) + " ..." * (len(words) > 30)
+    return " ".join(words[:30]) + (" ..." if len(words) > 30 else "")

@@ -66,7 +66,7 @@ class _Inference:
     def __init__(self) -> None:
         self._budget = Budget(_MAX_STEPS, "the term's types are too large. Simplify it.")
         self._constants: dict[str, _Type] = {}
-        self._defaults: list[tuple[int, _Type, str]] = []  # The lowest rank has its way.
+        self._defaults: list[tuple[int, _Type, str]] = []  # The lowest rank wins.
 
     def run(self, node: Node) -> Term:
         draft = self._infer(node, {})

@@ -92,7 +92,8 @@ class _Parser:
 
     def _accept(self, *tokens: str) -> bool:
         found = self.peek() in tokens
-        self._at += found
+        if found:
+            self._at += 1
         return found
 
     def _expect(self, *tokens: str) -> None:

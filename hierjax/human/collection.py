@@ -72,7 +72,8 @@ def _find(paths: Sequence[Path]) -> tuple[list[Path], list[str]]:
         if not inside:
             raise InputError(f"{path} holds no CSV files. Give the participants' files.")
         if others := sorted({entry.name for entry in entries} - {entry.name for entry in inside}):
-            names = ", ".join(others[:5]) + f" and {len(others) - 5} more" * (len(others) > 5)
+            more = f" and {len(others) - 5} more" if len(others) > 5 else ""
+            names = ", ".join(others[:5]) + more
             notes.append(f"{path}: not read, as they are not CSV files: {names}.")
         files += inside
     if len(files) > MAX_FILES:

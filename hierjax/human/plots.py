@@ -22,7 +22,7 @@ def responses(counts: pd.DataFrame, title: str) -> Figure:
         colours = [_ERROR_COLOUR if name == coding.ERROR else _BAR_COLOUR for name in panel.answer]
         bars = axes.bar(panel.answer.str.capitalize(), panel.responses, 0.65, color=colours)
         axes.bar_label(bars, [f"{count:,}" for count in panel.responses], padding=2)
-        scope = ", without “first”" * (condition == "divergent")
+        scope = ", without “first”" if condition == "divergent" else ""
         axes.set_title(f"{str(condition).capitalize()} trials{scope}", fontsize=10)
         axes.set_xlabel("Answer")
         style.frame(axes)

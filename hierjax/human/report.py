@@ -30,8 +30,8 @@ _METHOD = (
 def write(found: Collection, out: Path, force: bool = False) -> tuple[str, Path]:
     """Writes the report's files into `out`. Returns its main tables as text, and the page."""
     is_simulated = found.source == SIMULATED
-    prefix = "simulated_" * is_simulated
-    _make_room(out, [out / f"{prefix}{name}" for name in _FILES], found, force)
+    prefix = "simulated_" if is_simulated else ""
+    _prepare_folder(out, [out / f"{prefix}{name}" for name in _FILES], found, force)
     coded = tables.coded(found.responses)
     counts, people = tables.counts(coded), tables.participants(coded)
     fits = tables.regressions(people)
@@ -42,7 +42,8 @@ def write(found: Collection, out: Path, force: bool = False) -> tuple[str, Path]
 
     figures = []
     for experiment, size in zip(fits.experiment, fits.participants, strict=True):
-        who = f"{size:,} {'simulated ' * is_simulated}participant{'s' * (size != 1)}"
+        noun = "simulated participant" if is_simulated else "participant"
+        who = f"{size:,} {noun}{'' if size == 1 else 's'}"
         title, number = f"Experiment {experiment}: {who}", plots.NUMBERS[experiment]
         drawing = plots.responses(counts[counts.experiment == experiment], title)
         caption = f"{title}, laid out as Figure {number} of Coopmans et al."
@@ -62,7 +63,7 @@ def write(found: Collection, out: Path, force: bool = False) -> tuple[str, Path]
     return "\n\n".join([title, _plain(counts), _plain(shown), *wrapped]), page
 
 
-def _make_room(out: Path, paths: list[Path], found: Collection, force: bool) -> None:
+def _prepare_folder(out: Path, paths: list[Path], found: Collection, force: bool) -> None:
     make_folder(out, "Give another --out.")
     present = [path for path in paths if path.exists()]
     for path in present:
@@ -79,7 +80,7 @@ def _beside_the_paper(fits: pd.DataFrame) -> pd.DataFrame:
     rows = []
     for fit in fits.itertuples():
         paper = regression.PUBLISHED[fit.experiment]
-        interval = f"[{fit.exact_low:.2f}, {fit.exact_high:.2f}]" * (not math.isnan(fit.exact_p))
+        interval = "" if math.isnan(fit.exact_p) else f"[{fit.exact_low:.2f}, {fit.exact_high:.2f}]"
         ours = *map(_two_places, (fit.beta, fit.se, fit.z)), _p(fit.p), interval, _p(fit.exact_p)
         rows.append((fit.source, fit.experiment, *ours))
         rows.append(("published", fit.experiment, *map(_two_places, paper[:3]), "< .001", "", ""))

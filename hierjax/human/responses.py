@@ -144,5 +144,5 @@ def _milliseconds(row: Mapping[str, str]) -> float:
 
 def _unexpected(row: Mapping[str, str], column: str, expected: str) -> InputError:
     cell = row[column]
-    shown = repr(cell[:120] + "..." * (len(cell) > 120)) if cell else "empty"
+    shown = repr(f"{cell[:120]}..." if len(cell) > 120 else cell) if cell else "empty"
     return InputError(f"{column} is {shown}, but must be {expected}.")

@@ -41,7 +41,7 @@ def read_bytes(path: str, key: str) -> bytes:
         except (OSError, EOFError, zlib.error) as error:
             raise InputError(f"{key}: cannot unzip {path}: {error}. Copy it again.") from None
     if data is None:
-        size = f"{MAX_BYTES >> 20} MB{' once unzipped' * zipped}"
+        size = f"{MAX_BYTES >> 20} MB{' once unzipped' if zipped else ''}"
         raise InputError(f"{key}: {path} is over {size}. Give a part of it.")
     return data
 

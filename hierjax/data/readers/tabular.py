@@ -85,7 +85,7 @@ def with_header(
     else:
         rows = ((number, delimited.tabbed(line)) for number, line in lines)
     # An unquoted comma pushes the later cells along, which an empty last cell would hide.
-    may_trail = has_tabs or width - 1 in places[:3]
+    allows_empty_end = has_tabs or width - 1 in places[:3]
     source_name = fold(header.names[places[0] or 0])
     for number, row in rows:
         if not any(row):
@@ -93,12 +93,12 @@ def with_header(
         if any(cell.count("\n") >= MAX_CELL_LINES for cell in row):
             cause = f"a quotation mark is not closed within {MAX_CELL_LINES} lines"
             raise LineError(number, f"{cause}. {delimited.QUOTING}")
-        too_long = any(row[width:]) or (len(row) > len(header.names) and not may_trail)
+        too_long = any(row[width:]) or (len(row) > len(header.names) and not allows_empty_end)
         if too_long or (len(row) < width and not has_tabs):
             remedy = "" if has_tabs else f", and quote a cell that holds {header.separator!r}"
             raise LineError(
                 number,
-                f"found {len(row)} column{'s' * (len(row) > 1)}, and the header on line "
+                f"found {len(row)} column{'s' if len(row) > 1 else ''}, and the header on line "
                 f"{header.number} has {width}. Give every row those columns{remedy}.",
             )
         row += [""] * (width - len(row))  # Editors strip the tabs at a line's end.
@@ -136,8 +136,9 @@ def without_header(lines: Iterable[Line], fields: Fields) -> Records:
         elif " " not in row[0] and not _has_mccoys_form(line) and fields.count_needed(row) == 2:
             raise LineError(number, "a header stands below examples. Make it the first line.")
         if len(row) == 1:
-            title = " If this is a title, put the header source<TAB>target below it." * first
-            raise LineError(number, f"found no tab between two texts. {FORM}{title}")
+            title = " If this is a title, put the header source<TAB>target below it."
+            remedy = FORM + title if first else FORM
+            raise LineError(number, f"found no tab between two texts. {remedy}")
         if len(row) > 2:
             raise LineError(
                 number,
