@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from hierjax.data.readers import delimited
+from hierjax.data.readers.text import LineError
 from hierjax.errors import InputError
 from hierjax.human import responses
 from hierjax.human.responses import Response
@@ -94,14 +95,18 @@ def _contents(files: Sequence[Path]) -> list[bytes]:
 
 
 def _parse(content: bytes, name: str) -> list[tuple[Response, str]]:
-    found = []
-    for number, row in delimited.records(content, name, responses.COLUMNS):
-        place = f"{name}, line {number}"
-        try:
-            found.append((responses.from_row(row), place))
-        except InputError as error:
-            remedy = "Correct or delete the row, or download the file again."
-            raise InputError(f"{place}: {error} {remedy}") from None
+    try:
+        rows = delimited.records(content, name, responses.COLUMNS)
+        found = [(_response(number, row), f"{name}, line {number}") for number, row in rows]
+    except LineError as error:
+        raise InputError(f"{name}, {error}") from None
     if not found:
         raise InputError(f"{name} holds no responses. Leave it out, or download it again.")
     return found
+
+
+def _response(number: int, row: dict[str, str]) -> Response:
+    try:
+        return responses.from_row(row)
+    except InputError as error:
+        raise LineError(number, f"{error} {delimited.MEND_ROW}") from None

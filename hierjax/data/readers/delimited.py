@@ -10,6 +10,7 @@ from hierjax.data.readers.text import Line, LineError
 from hierjax.errors import InputError
 
 QUOTING = 'Quote the whole cell, and write each " inside it as "".'
+MEND_ROW = "Correct or delete the row, or download the file again."
 
 _SEPARATORS = ",;\t|"
 _MAX_TITLE_LINES = 20
@@ -92,15 +93,7 @@ def records(data: bytes, name: str, columns: Sequence[str]) -> Iterator[tuple[in
     found = find_header(lines[:_MAX_TITLE_LINES], columns, at_least=3)
     if not found:
         raise InputError(f"{name} has no header at its top. It needs: {','.join(columns)}")
-    try:
-        yield from _records(lines, *found, columns)
-    except LineError as error:
-        raise InputError(f"{name}, {error}") from None
-
-
-def _records(
-    lines: list[Line], start: int, separator: str, columns: Sequence[str]
-) -> Iterator[tuple[int, dict[str, str]]]:
+    start, separator = found
     for line in lines[:start]:
         if sum(map(bool, _cells(line, separator))) > len(columns) // 2:
             raise LineError(line[0], "a row stands above the header. Move the header to the top.")
@@ -117,9 +110,6 @@ def _records(
         if not any(cells) or headings(cells) == header:
             continue
         if len(cells) <= max(places.values()) or any(cells[len(header) :]):
-            raise LineError(
-                number,
-                f"the header has {len(header)} cells, but this row has {len(cells)}. "
-                "Correct or delete the row, or download the file again.",
-            )
+            cause = f"the header has {len(header)} cells, but this row has {len(cells)}"
+            raise LineError(number, f"{cause}. {MEND_ROW}")
         yield number, {column: cells[place] for column, place in places.items()}
