@@ -4,8 +4,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from hierjax.data.readers import delimited
+from hierjax.data.readers.text import LineError
 from hierjax.errors import InputError
-from hierjax.human import responses, sheets
+from hierjax.human import responses
 from hierjax.human.responses import Response
 
 MAX_FILES = 5_000
@@ -71,7 +73,8 @@ def _find(paths: Sequence[Path]) -> tuple[list[Path], list[str]]:
         if not inside:
             raise InputError(f"{path} holds no CSV files. Give the participants' files.")
         if others := sorted({entry.name for entry in entries} - {entry.name for entry in inside}):
-            names = ", ".join(others[:5]) + f" and {len(others) - 5} more" * (len(others) > 5)
+            more = f" and {len(others) - 5} more" if len(others) > 5 else ""
+            names = ", ".join(others[:5]) + more
             notes.append(f"{path}: not read, as they are not CSV files: {names}.")
         files += inside
     if len(files) > MAX_FILES:
@@ -92,14 +95,18 @@ def _contents(files: Sequence[Path]) -> list[bytes]:
 
 
 def _parse(content: bytes, name: str) -> list[tuple[Response, str]]:
-    found = []
-    for number, row in sheets.rows(content, name, responses.COLUMNS):
-        place = f"{name}, line {number}"
-        try:
-            found.append((responses.from_row(row), place))
-        except InputError as error:
-            remedy = "Correct or delete the row, or download the file again."
-            raise InputError(f"{place}: {error} {remedy}") from None
+    try:
+        rows = delimited.records(content, name, responses.COLUMNS)
+        found = [(_response(number, row), f"{name}, line {number}") for number, row in rows]
+    except LineError as error:
+        raise InputError(f"{name}, {error}") from None
     if not found:
         raise InputError(f"{name} holds no responses. Leave it out, or download it again.")
     return found
+
+
+def _response(number: int, row: dict[str, str]) -> Response:
+    try:
+        return responses.from_row(row)
+    except InputError as error:
+        raise LineError(number, f"{error} {delimited.MEND_ROW}") from None

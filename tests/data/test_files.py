@@ -4,8 +4,8 @@ import unicodedata
 
 import pytest
 
-from hierjax.data import files
 from hierjax.data.pairs import Pair
+from hierjax.data.readers import files
 from hierjax.errors import InputError
 
 PAIRS = [
@@ -18,6 +18,9 @@ SAVED = {
     "clean": CLEAN.encode(),
     "byte-order mark": CLEAN.encode("utf-8-sig"),
     "UTF-16": CLEAN.replace("\n", "\r\n").encode("utf-16"),
+    "UTF-16, big-endian": f"\ufeff{CLEAN}".encode("utf-16-be"),
+    "UTF-32": CLEAN.encode("utf-32"),
+    "UTF-32, big-endian": f"\ufeff{CLEAN}".encode("utf-32-be"),
     "CRLF": CLEAN.replace("\n", "\r\n").encode(),
     "CR": CLEAN.replace("\n", "\r").encode(),
     "no last newline": CLEAN.rstrip().encode(),

@@ -9,10 +9,11 @@ from pathlib import Path
 
 from absl import logging
 
-from hierjax.data import formats, text
-from hierjax.data.fields import Fields, LineError, Record, Records, listing
 from hierjax.data.pairs import Pair
-from hierjax.data.tables import FORM
+from hierjax.data.readers import formats, text
+from hierjax.data.readers.fields import Fields, Record, Records, listing
+from hierjax.data.readers.tabular import FORM
+from hierjax.data.readers.text import LineError
 from hierjax.errors import InputError
 
 MAX_BYTES = 500 * 2**20
@@ -40,7 +41,7 @@ def read_bytes(path: str, key: str) -> bytes:
         except (OSError, EOFError, zlib.error) as error:
             raise InputError(f"{key}: cannot unzip {path}: {error}. Copy it again.") from None
     if data is None:
-        size = f"{MAX_BYTES >> 20} MB{' once unzipped' * zipped}"
+        size = f"{MAX_BYTES >> 20} MB{' once unzipped' if zipped else ''}"
         raise InputError(f"{key}: {path} is over {size}. Give a part of it.")
     return data
 

@@ -4,11 +4,13 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from hierjax.data import cells
-from hierjax.data.fields import EXAMPLE, Fields, Line, LineError, Record, Records, fold, listing
+from hierjax.data.readers import delimited
+from hierjax.data.readers.fields import EXAMPLE, Fields, Record, Records, fold, listing
+from hierjax.data.readers.text import Line, LineError
 from hierjax.errors import InputError
 
 MAX_COLUMNS = 10_000
+MAX_CELL_LINES = 100
 FORM = "Write each line as: source words, task marker, one tab, target words."
 
 _SEPARATOR_LINE = re.compile(r'\s*"?sep=([^\w "])"?[\s,;]*', re.IGNORECASE)  # Excel's convention.
@@ -50,19 +52,19 @@ def _readings(number: int, line: str, separators: str, fields: Fields) -> Iterat
         if line.count(separator) >= MAX_COLUMNS:
             raise LineError(number, f"over {MAX_COLUMNS:,} columns. Keep only those needed.")
         if has_tabs:
-            names = cells.tabbed(line)
+            names = delimited.tabbed(line)
             # Quoted names show that every cell is quoted, even an empty one or `"passiv: "`.
             yield Header(number, names, "\t", sum(map(bool, names)) > 2 and '"' in line)
             continue
         try:
-            _, names = next(cells.quoted([(number, line)], separator))
+            _, names = next(delimited.rows([(number, line)], separator))
         except LineError:
             continue  # Another separator may fit.
         yield Header(number, names, separator, True)
 
 
 def _has_mccoys_form(line: str) -> bool:
-    row = cells.tabbed(line.strip())
+    row = delimited.tabbed(line.strip())
     return len(row) == 2 and len(row[0].split(maxsplit=1)) > 1
 
 
@@ -77,23 +79,26 @@ def with_header(
     width = max(place for place, name in enumerate(header.names) if name) + 1
     has_tabs = header.separator == "\t"
     if header.is_csv:
-        rows = cells.quoted(lines, header.separator)
+        rows = delimited.rows(lines, header.separator)
     elif not any(header.names[: width - 2]):
         rows = ((number, _two_columns(line, width)) for number, line in lines)
     else:
-        rows = ((number, cells.tabbed(line)) for number, line in lines)
+        rows = ((number, delimited.tabbed(line)) for number, line in lines)
     # An unquoted comma pushes the later cells along, which an empty last cell would hide.
-    may_trail = has_tabs or width - 1 in places[:3]
+    allows_empty_end = has_tabs or width - 1 in places[:3]
     source_name = fold(header.names[places[0] or 0])
     for number, row in rows:
         if not any(row):
             continue
-        too_long = any(row[width:]) or (len(row) > len(header.names) and not may_trail)
+        if any(cell.count("\n") >= MAX_CELL_LINES for cell in row):
+            cause = f"a quotation mark is not closed within {MAX_CELL_LINES} lines"
+            raise LineError(number, f"{cause}. {delimited.QUOTING}")
+        too_long = any(row[width:]) or (len(row) > len(header.names) and not allows_empty_end)
         if too_long or (len(row) < width and not has_tabs):
             remedy = "" if has_tabs else f", and quote a cell that holds {header.separator!r}"
             raise LineError(
                 number,
-                f"found {len(row)} column{'s' * (len(row) > 1)}, and the header on line "
+                f"found {len(row)} column{'s' if len(row) > 1 else ''}, and the header on line "
                 f"{header.number} has {width}. Give every row those columns{remedy}.",
             )
         row += [""] * (width - len(row))  # Editors strip the tabs at a line's end.
@@ -108,10 +113,10 @@ def with_header(
 
 def _two_columns(line: str, width: int) -> list[str]:
     """With two named columns, a tab at either end is a stray one. Row numbers may precede them."""
-    row = cells.tabbed(line.strip())
+    row = delimited.tabbed(line.strip())
     if len(row) == 2 and not row[0].isdigit():
         return [""] * (width - 2) + row
-    return cells.tabbed(line)
+    return delimited.tabbed(line)
 
 
 def _repeats(row: list[str], places: list[int | None], fields: Fields) -> bool:
@@ -125,14 +130,15 @@ def without_header(lines: Iterable[Line], fields: Fields) -> Records:
     """The examples of a file in McCoy's format."""
     first = True
     for number, line in lines:
-        row = cells.tabbed(line.strip())
+        row = delimited.tabbed(line.strip())
         if first:
             _refuse_unknown_header(number, line, fields)
         elif " " not in row[0] and not _has_mccoys_form(line) and fields.count_needed(row) == 2:
             raise LineError(number, "a header stands below examples. Make it the first line.")
         if len(row) == 1:
-            title = " If this is a title, put the header source<TAB>target below it." * first
-            raise LineError(number, f"found no tab between two texts. {FORM}{title}")
+            title = " If this is a title, put the header source<TAB>target below it."
+            remedy = FORM + title if first else FORM
+            raise LineError(number, f"found no tab between two texts. {remedy}")
         if len(row) > 2:
             raise LineError(
                 number,
@@ -164,5 +170,5 @@ def _refuse_unknown_header(number: int, line: str, fields: Fields) -> None:
 
 def looks_like_example(line: str) -> bool:
     """Whether a line has two cells of several words, as an example has and a title rarely."""
-    row = cells.tabbed(line.strip())
+    row = delimited.tabbed(line.strip())
     return len(row) == 2 and all(len(cell.split(maxsplit=1)) > 1 for cell in row)
