@@ -69,8 +69,11 @@ def analyze(experiment: QuestionExperiment, h100: jax.Device) -> tuple[dict[str,
         "scratch": f"{memory.temp_size_in_bytes / 1e9:.1f} GB",
         "at 3 TB/s": f"{total / _BANDWIDTH * 1e3:.1f} ms",
     }
+    # Adam reads and writes three float32 arrays. A weight is read twice more, and its gradient is
+    # written and read twice; in bfloat16 those are half the size, and a copy is written.
+    expected = 24 + (6 * 2 if experiment.config.precision == "bfloat16" else 5 * 4)
     holds = {
-        "clipping, Adam and rounding share one pass": per_weight <= floor.BYTES_PER_PARAMETER,
+        "clipping, Adam and rounding share one pass": per_weight < expected + 0.5,
         "the state is updated in place": (
             memory.alias_size_in_bytes > 0.99 * memory.output_size_in_bytes
         ),
