@@ -19,7 +19,7 @@ setup(
     # The one copy of the configs is at the top level; a wheel has them inside the package.
     packages=[*find_packages(include=["hierjax", "hierjax.*"]), "hierjax.configs"],
     package_dir={"hierjax.configs": "configs"},
-    package_data={"hierjax": ["py.typed"], "hierjax.human": ["web/*"]},
+    package_data={"hierjax": ["py.typed"], "hierjax.studies.ordinals.human": ["web/*"]},
     install_requires=[
         "absl-py>=2.1",
         "array-record>=0.6",  # TFDS asks for it on Linux alone.

@@ -16,10 +16,10 @@ import numpy as np
 from tabulate import tabulate
 
 from benchmarks import floor, workloads
-from hierjax import datasets
 from hierjax.config.flags import read_overrides
+from hierjax.core.study import load_data
 from hierjax.errors import InputError
-from hierjax.experiments.questions import QuestionExperiment
+from hierjax.sequences.experiment import SequenceExperiment
 from hierjax.training.layout import Layout
 from hierjax.training.seeds import SeedAxis
 from hierjax.training.step import Learner, size_in_bytes
@@ -35,7 +35,7 @@ class AcceleratorLayout(Layout):
         return False
 
 
-def plain_learner(experiment: QuestionExperiment) -> Learner:
+def plain_learner(experiment: SequenceExperiment) -> Learner:
     """The experiment's learner, without the reorderings that only a CPU gets."""
     model = experiment.task.model
     arithmetic = dataclasses.replace(model.spec.arithmetic, for_cpu=False)
@@ -45,7 +45,7 @@ def plain_learner(experiment: QuestionExperiment) -> Learner:
 
 
 def chunk(
-    experiment: QuestionExperiment, devices: Sequence[jax.Device], per_device: int, updates: int
+    experiment: SequenceExperiment, devices: Sequence[jax.Device], per_device: int, updates: int
 ) -> tuple[jax.stages.Wrapped, tuple[Any, ...]]:
     """The accelerator's chunk of updates, and the shapes of its arguments."""
     learner, wishes = plain_learner(experiment), experiment.config.layout
@@ -59,7 +59,7 @@ def chunk(
     return program, (state, indices, learner.dataset.arrays, updates)
 
 
-def analyze(experiment: QuestionExperiment) -> dict[str, float]:
+def analyze(experiment: SequenceExperiment) -> dict[str, float]:
     """For one update of all seeds on one device: the compiler's figures, and the floor's."""
     seeds, learner = len(experiment.seeds), experiment.learner
     program, arguments = chunk(experiment, jax.devices()[:1], seeds, updates=2)
@@ -89,7 +89,7 @@ def main() -> None:
     try:
         for name in options.workloads:
             config = workloads.load(name, read_overrides(rest))
-            found = analyze(QuestionExperiment(config, datasets.recipe(config.data).corpus()))
+            found = analyze(SequenceExperiment(config, load_data(config.data)))
             columns |= {"in 1e9": list(found), name: np.array(list(found.values())) / 1e9}
     except InputError as error:
         parser.error(str(error))

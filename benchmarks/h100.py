@@ -15,10 +15,10 @@ from jax.experimental import topologies
 from tabulate import tabulate
 
 from benchmarks import compiled, floor, kernels, workloads
-from hierjax import datasets
 from hierjax.config.flags import read_overrides
+from hierjax.core.study import load_data
 from hierjax.errors import InputError
-from hierjax.experiments.questions import QuestionExperiment
+from hierjax.sequences.experiment import SequenceExperiment
 
 _DESCRIPTION = Path(__file__).with_name("h100.txtpb")
 _BANDWIDTH = 3e12
@@ -38,7 +38,7 @@ def device() -> jax.Device:
     return made.devices[0]
 
 
-def analyze(experiment: QuestionExperiment, h100: jax.Device) -> tuple[dict[str, str], list[str]]:
+def analyze(experiment: SequenceExperiment, h100: jax.Device) -> tuple[dict[str, str], list[str]]:
     """The figures for one update of all seeds, and the fusions that are missing."""
     seeds, learner = len(experiment.seeds), experiment.learner
     program, (*arrays, updates) = compiled.chunk(experiment, [h100], seeds, updates=2)
@@ -46,7 +46,7 @@ def analyze(experiment: QuestionExperiment, h100: jax.Device) -> tuple[dict[str,
     arrays = jax.tree.map(
         lambda x: jax.ShapeDtypeStruct(x.shape, x.dtype, sharding=sharding), arrays
     )
-    built = program.lower(*arrays, updates).compile({"xla_gpu_autotune_level": 0})
+    built = program.lower(*arrays, updates).compile({"xla_gpu_autotune_level": "0"})
     text, memory = built.as_text(), built.memory_analysis()
     assert text and memory
     launches = kernels.of_main_loop(text)
@@ -92,7 +92,7 @@ def main() -> int:
         h100 = device()
         for name in options.workloads:
             config = workloads.load(name, {"precision": "bfloat16", **read_overrides(rest)})
-            experiment = QuestionExperiment(config, datasets.recipe(config.data).corpus())
+            experiment = SequenceExperiment(config, load_data(config.data))
             figures, missing = analyze(experiment, h100)
             rows.append({"workload": f"`{name}`", **figures})
             faults += [f"In {name} it is not so that {claim}." for claim in missing]

@@ -8,8 +8,8 @@ from typing import Any
 import jax
 
 from benchmarks import floor, workers, workloads
-from hierjax import datasets, experiments
-from hierjax.experiments.questions import QuestionExperiment
+from hierjax.core.study import build_experiment, load_data
+from hierjax.sequences.experiment import SequenceExperiment
 from hierjax.training import layout, precision
 from hierjax.training.trainer import MAX_CHUNK, Trainer
 
@@ -21,7 +21,7 @@ def main(job: dict[str, Any]) -> None:
     layout.start_jax()
     jax.config.update("jax_enable_compilation_cache", False)  # Compile time is reported.
     config = workloads.load(job["workload"], job["overrides"])
-    experiment = experiments.build(config, datasets.load(config.data))
+    experiment = build_experiment(config, load_data(config.data))
     devices, seeds = experiment.layout.devices, len(experiment.seeds)
     trainer = Trainer(experiment.learner, experiment.seeds, experiment.layout)
     chunk = MAX_CHUNK if experiment.layout.on_cpu else _ACCELERATOR_CHUNK
@@ -49,7 +49,7 @@ def main(job: dict[str, Any]) -> None:
         "device": devices[0].device_kind,
         "layout": experiment.layout.describe(seeds),
     }
-    if isinstance(experiment, QuestionExperiment):
+    if isinstance(experiment, SequenceExperiment):
         fixed |= {
             "real_share": experiment.deal.fill,
             "flops": floor.flops(experiment),

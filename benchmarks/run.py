@@ -14,10 +14,9 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks import table, workloads
-from benchmarks.workers import Team, WorkerError
-from hierjax import datasets
-from hierjax.config import is_ordinals
+from benchmarks.workers import Contestant, WorkerError
 from hierjax.config.flags import read_overrides
+from hierjax.core.study import load_data
 from hierjax.errors import InputError
 from hierjax.training.layout import cores
 
@@ -78,50 +77,50 @@ def measure(
     hierjax, with that one further override.
     """
     config = workloads.load(workload, overrides)
-    datasets.load(config.data)  # Once, rather than in every worker.
+    load_data(config.data)  # Once, rather than in every worker.
     # `nn.LSTM` is one oneDNN or cuDNN kernel, which can be neither compiled nor vmapped.
-    if is_ordinals(config) and (modes is None or modes):
+    if config.model.name == "classifier" and (modes is None or modes):
         modes = ["eager"]
     job = {"workload": workload, "overrides": dict(overrides)}
     with contextlib.ExitStack() as stack:
 
-        def start(name: str, module: str, jobs: Sequence[dict[str, Any]]) -> Team:
+        def start(name: str, module: str, jobs: Sequence[dict[str, Any]]) -> Contestant:
             print(f"{workload}: starting {name}", file=sys.stderr)
-            team = Team(module, [job | extra for extra in jobs])
-            return stack.enter_context(contextlib.closing(team))
+            contestant = Contestant(module, [job | extra for extra in jobs])
+            return stack.enter_context(contextlib.closing(contestant))
 
-        teams = {"hierjax": start("hierjax", "benchmarks.jax_worker", [{}])}
-        ours = teams["hierjax"].facts[0]
+        contestants = {"hierjax": start("hierjax", "benchmarks.jax_worker", [{}])}
+        ours = contestants["hierjax"].facts[0]
         variants = {f"{key}={value}": {**overrides, key: value} for key, value in also}
         for name, changed in variants.items():
             jobs = [{"overrides": changed}]
-            teams[name] = start(f"hierjax ({name})", "benchmarks.jax_worker", jobs)
+            contestants[name] = start(f"hierjax ({name})", "benchmarks.jax_worker", jobs)
         if modes is None:
             modes = _DEFAULT_MODES.get(ours["platform"], ())
         failed = []
         for name, jobs in rivals_of(ours, modes, overrides):
             try:
-                teams[name] = start(f"PyTorch ({name})", "benchmarks.torch_worker", jobs)
+                contestants[name] = start(f"PyTorch ({name})", "benchmarks.torch_worker", jobs)
             except WorkerError:  # For example, `torch.compile` finds no compiler.
                 failed.append(name)
         print(f"{workload}: timing", file=sys.stderr)
         for _ in range(rounds):
-            for team in teams.values():
-                team.take_turn(seconds)
+            for contestant in contestants.values():
+                contestant.take_turn(seconds)
 
     results = {
-        name: team.facts[0]
+        name: contestant.facts[0]
         | {
-            "rate": statistics.median(team.rates),
-            "rates": team.rates,
-            "peak_bytes": sum(facts["peak_bytes"] for facts in team.facts),
+            "rate": statistics.median(contestant.rates),
+            "rates": contestant.rates,
+            "peak_bytes": sum(facts["peak_bytes"] for facts in contestant.facts),
         }
-        for name, team in teams.items()
+        for name, contestant in contestants.items()
     }
     return {
         "workload": workload,
         "precision": ours["precision"],
-        "steps_per_simulation": config.train.steps if is_ordinals(config) else None,
+        "steps_per_simulation": config.train.steps if config.model.name == "classifier" else None,
         "hierjax": results.pop("hierjax"),
         "variants": {name: results.pop(name) for name in variants},
         "pytorch": results,

@@ -10,7 +10,7 @@ import torch
 from ml_collections import ConfigDict
 
 from benchmarks import torch_lstm, torch_on_device, torch_transformer, workers, workloads
-from hierjax import datasets
+from hierjax.core.study import load_data
 from hierjax.errors import InputError
 from hierjax.studies.ordinals.simulations import Simulations
 
@@ -21,7 +21,7 @@ def build(
     config: ConfigDict, job: dict[str, Any]
 ) -> torch_lstm.Training | torch_on_device.Training | torch_transformer.Training:
     """The training that the config and the job's mode call for."""
-    data = datasets.load(config.data)
+    data = load_data(config.data)
     if isinstance(data, Simulations):
         return torch_lstm.Training(config, data, job)
     if job["mode"] in torch_on_device.MODES:

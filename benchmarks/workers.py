@@ -33,7 +33,7 @@ class WorkerError(RuntimeError):
     """A worker ended without answering."""
 
 
-class Team:
+class Contestant:
     """Workers that run at the same time, and whose work counts together."""
 
     def __init__(self, module: str, jobs: Sequence[dict[str, Any]]) -> None:
@@ -57,7 +57,7 @@ class Team:
             raise
 
     def take_turn(self, seconds: float) -> None:
-        """Trains for about this long, and notes the seed-updates a second of the whole team."""
+        """Trains for about this long, and notes the seed-updates a second of all its workers."""
         pace = sum(facts["rate"] / facts["seeds"] for facts in self.facts) / len(self.facts)
         for worker in self._workers:
             print(max(_MIN_UPDATES, round(seconds * pace)), file=worker.stdin, flush=True)

@@ -8,6 +8,7 @@ from ml_collections import ConfigDict
 from hierjax import config
 from hierjax.config import checks
 from hierjax.errors import InputError, unknown
+from hierjax.sequences.study import MODEL_KINDS
 
 _WIDTH_128 = {"model.layers": 3, "model.width": 128, "model.heads": 4, "model.ff_width": 512}
 
@@ -28,6 +29,6 @@ def load(name: str, overrides: Mapping[str, Any]) -> ConfigDict:
         raise unknown("workload", name, WORKLOADS)
     spec, changes = WORKLOADS[name]
     settings = config.load(spec, {**changes, **overrides}).points[""]
-    if keys := checks.changed(settings, checks.MODEL_KINDS):
+    if keys := checks.changed(settings, MODEL_KINDS):
         raise InputError(f"PyTorch's side has no such model to compare with. Drop {keys[0]}.")
     return settings

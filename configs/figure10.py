@@ -7,7 +7,7 @@ The paper draws these curves side by side, and its text makes no claim about the
 
 from ml_collections import ConfigDict
 
-from hierjax.config import paper
+from hierjax.studies.questions import paper
 
 SHARES_POINTS = True
 

@@ -7,7 +7,7 @@ Published: 5% hierarchical on form, 60% on meaning.
 
 from ml_collections import ConfigDict
 
-from hierjax.config import paper
+from hierjax.studies.questions import paper
 
 SHARES_POINTS = True
 

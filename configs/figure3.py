@@ -7,7 +7,7 @@ Published: with meaning, both models go hierarchical sooner and more consistentl
 
 from ml_collections import ConfigDict
 
-from hierjax.config import paper
+from hierjax.studies.questions import paper
 
 SHARES_POINTS = True
 

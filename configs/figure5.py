@@ -7,7 +7,7 @@ Published: meanings help wherever their tense predicate stands.
 
 from ml_collections import ConfigDict
 
-from hierjax.config import paper
+from hierjax.studies.questions import paper
 
 SHARES_POINTS = True
 

@@ -7,7 +7,7 @@ Published: no gain over form alone.
 
 from ml_collections import ConfigDict
 
-from hierjax.config import paper
+from hierjax.studies.questions import paper
 
 SHARES_POINTS = True
 

@@ -7,7 +7,7 @@ Published: only marking the auxiliary helps, and only the language model.
 
 from ml_collections import ConfigDict
 
-from hierjax.config import paper
+from hierjax.studies.questions import paper
 
 SHARES_POINTS = True
 

@@ -7,7 +7,7 @@ Published: form alone stays linear; meaning still helps.
 
 from ml_collections import ConfigDict
 
-from hierjax.config import paper
+from hierjax.studies.questions import paper
 
 SHARES_POINTS = True
 

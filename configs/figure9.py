@@ -7,7 +7,7 @@ Published: the same as on form.
 
 from ml_collections import ConfigDict
 
-from hierjax.config import paper
+from hierjax.studies.questions import paper
 
 SHARES_POINTS = True
 

@@ -8,8 +8,8 @@ data.name; they are described in docs/ordinals.md.
 
 from ml_collections import ConfigDict
 
-from hierjax.config import ordinals
+from hierjax.studies.ordinals import paper
 
 
 def get_config() -> ConfigDict:
-    return ordinals.defaults()
+    return paper.defaults()

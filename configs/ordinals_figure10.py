@@ -7,14 +7,14 @@ Published: the linear reading is learnt from 400 trials, and the hierarchical on
 
 from ml_collections import ConfigDict
 
-from hierjax.config import ordinals
+from hierjax.studies.ordinals import paper
 
 SHARES_POINTS = True
 
 
 def get_config() -> ConfigDict:
-    return ordinals.defaults()
+    return paper.defaults()
 
 
 def get_sweep() -> dict[str, dict[str, int | str]]:
-    return ordinals.sweep(ordinals.FIGURES[10])
+    return paper.sweep(paper.FIGURES[10])

@@ -7,14 +7,14 @@ Published: near chance, whatever the inputs. Without word vectors, the one-hot p
 
 from ml_collections import ConfigDict
 
-from hierjax.config import ordinals
+from hierjax.studies.ordinals import paper
 
 SHARES_POINTS = True
 
 
 def get_config() -> ConfigDict:
-    return ordinals.defaults()
+    return paper.defaults()
 
 
 def get_sweep() -> dict[str, dict[str, int | str]]:
-    return ordinals.sweep(ordinals.FIGURES[12])
+    return paper.sweep(paper.FIGURES[12])

@@ -7,14 +7,14 @@ What replicates is in docs/ordinals-replication.md.
 
 from ml_collections import ConfigDict
 
-from hierjax.config import ordinals
+from hierjax.studies.ordinals import paper
 
 SHARES_POINTS = True
 
 
 def get_config() -> ConfigDict:
-    return ordinals.defaults()
+    return paper.defaults()
 
 
 def get_sweep() -> dict[str, dict[str, int | str]]:
-    return ordinals.sweep(*ordinals.FIGURES.values(), ordinals.UNPRINTED)
+    return paper.sweep(*paper.FIGURES.values(), paper.UNPRINTED)

@@ -7,7 +7,7 @@ What replicates is in docs/replication.md.
 
 from ml_collections import ConfigDict
 
-from hierjax.config import paper
+from hierjax.studies.questions import paper
 
 SHARES_POINTS = True
 

@@ -12,13 +12,16 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 from absl import logging
 
-from hierjax import interrupts, logs, paths
+from hierjax.core.study import open_run
 from hierjax.errors import InputError, RunError, whole
+from hierjax.running import logs
+from hierjax.storage import paths
+from hierjax.training import interrupts
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from hierjax.trained import Run
+    from hierjax.core.run import Run
 
 Place: TypeAlias = str | os.PathLike[str]
 Seeds: TypeAlias = Iterable[int] | int | str | None
@@ -26,9 +29,7 @@ Seeds: TypeAlias = Iterable[int] | int | str | None
 
 def load(path: Place, step: int | None = None, seeds: Seeds = None) -> Run:
     """Opens a run folder, finished or not: by default, all its seeds at the latest checkpoint."""
-    from hierjax import trained
-
-    return trained.load(path).at(step, seeds)
+    return open_run(path).at(step, seeds)
 
 
 @logs.shown()
@@ -48,9 +49,9 @@ def train(
     `config` is `FILE[:preset]`, `overrides` is like `{"train.steps": 500}`, and `sweep` is like
     `{"model.width": [32, 64]}`.
     """
-    from hierjax import sweep as sweeping
-    from hierjax import sweep_folders
     from hierjax.config import loading
+    from hierjax.running import sweep as sweeping
+    from hierjax.storage import sweep_folders
 
     if not isinstance(config, (str, os.PathLike)):
         raise InputError("config must be a name or a file. Give settings as overrides.")
@@ -63,7 +64,7 @@ def train(
     folder = paths.parse(workdir or plan.workdir)
     outcome = sweeping.train(plan, folder, profile, points, distributed)
 
-    from hierjax import dispatch  # Only now, so that bad input never waits for JAX.
+    from hierjax.running import dispatch  # Only now, so that bad input never waits for JAX.
 
     with dispatch.others_waiting(distributed):
         if outcome.leads and any(run.exists() for run in sweep_folders.expected(folder)):
@@ -78,9 +79,9 @@ def train(
 @logs.shown()
 def report(*runs: Place, out: Place | None = None) -> Path:
     """Prints a table that compares runs or sweeps. Returns the folder of its figures and page."""
-    from hierjax import sweep_folders
-    from hierjax.analysis import curves
-    from hierjax.analysis import report as reporting
+    from hierjax.reporting import curves
+    from hierjax.running import report as reporting
+    from hierjax.storage import sweep_folders
 
     folders, home = sweep_folders.locate(runs, out, "report")
     print(reporting.write(curves.load(folders), home))
@@ -99,9 +100,9 @@ def analyze(
     threshold: int = 0,
 ) -> pd.DataFrame:
     """Looks inside the runs' models: prints a summary, draws figures, and returns every value."""
-    from hierjax import sweep_folders
     from hierjax.inside import report as inside
     from hierjax.inside.measuring import Options
+    from hierjax.storage import sweep_folders
 
     folders, home = sweep_folders.locate(runs, out, "analysis")
     options = Options(

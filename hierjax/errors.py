@@ -33,7 +33,7 @@ def in_own_code(path: str, error: Exception, remedy: str = "") -> InputError:
     lines = [f", line {frame.lineno}" for frame in frames if frame.filename == path]
     cause = str(error)
     if not isinstance(error, InputError):
-        cause = f"{type(error).__name__}: {cause}" + "." * bool(remedy)
+        cause = f"{type(error).__name__}: {cause}" + ("." if remedy else "")
     return InputError(f"{path}{lines[-1] if lines else ''}: {cause} {remedy}".rstrip())
 
 

@@ -95,7 +95,7 @@ def _run(options: argparse.Namespace, arguments: list[str]) -> int:
         raise commands.LaunchError("sbatch did not take the job. Its reason is above.")
     number = done.stdout.strip().partition(";")[0]
     print(number)
-    tasks = f" as an array of {len(job.points)}" * is_array
+    tasks = f" as an array of {len(job.points)}" if is_array else ""
     commands.say(f"Submitted job {number}{tasks}. Logs go to {options.logs}.")
     commands.say(f"For progress, run: {shlex.join(['hierjax', 'status', job.workdir])}")
     return 0

@@ -3,12 +3,14 @@
 import dataclasses
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
-from hierjax import config, datasets
+from hierjax import config
 from hierjax.cli import train
 from hierjax.config import axes
 from hierjax.config.flags import read_overrides
 from hierjax.config.settings import flatten
+from hierjax.core.study import study_of
 from hierjax.errors import InputError
 from launch.commands import Parser
 
@@ -90,8 +92,9 @@ def read(arguments: Sequence[str]) -> Training:
     for (key, name), path in job.files().items():
         if not path.exists():
             raise InputError(f"there is no file {name!r}. Correct {key}.")
-    loader = datasets.Loader()
-    for data in (plan.points[point].data for point in job.points):
-        if not datasets.lacks_vectors(data):
-            loader.plan(data)
+    kept: dict[str, Any] = {}
+    for point in (plan.points[name] for name in job.points):
+        study = study_of(point.data.name)
+        if not study.lacks(point):
+            study.plan_data(point.data, kept)
     return job

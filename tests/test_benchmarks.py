@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from benchmarks import floor, run, workloads
-from hierjax import datasets
+from hierjax.core.study import load_data
 from hierjax.data.vocab import PAD
 from hierjax.errors import InputError
 from tests import tiny
@@ -74,7 +74,7 @@ def test_a_seed_in_a_gpu_mode_learns_as_it_would_alone(name, mode):
     changes["train.clip_norm"] = CLIP_NORMS[name]
     torch.manual_seed(0)
     config, training = pytorch_training(name, mode, changes)
-    train, corpus = config.train, datasets.load(config.data)
+    train, corpus = config.train, load_data(config.data)
     losses = torch.stack([training.update().clone() for _ in range(5)])
     examples, rng = corpus.splits["train"], np.random.default_rng(0)
     indices = rng.integers(len(examples), size=(5, training.seeds, train.batch_size))
@@ -194,7 +194,7 @@ def pretend_workers(monkeypatch, platform, precision):
     """Ours settle on `precision` unless told otherwise. Returns the jobs, in the order of turns."""
     turns = []
 
-    class Team:
+    class Contestant:
         def __init__(self, module, jobs):
             self.job, self.rates = jobs[0], []
             facts = {"platform": platform, "device": "a GPU", "seeds": 2, "version": "1"}
@@ -209,7 +209,7 @@ def pretend_workers(monkeypatch, platform, precision):
         def close(self):
             pass
 
-    monkeypatch.setattr(run, "Team", Team)
+    monkeypatch.setattr(run, "Contestant", Contestant)
     return turns
 
 

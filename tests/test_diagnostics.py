@@ -7,8 +7,8 @@ from hierjax import config
 from hierjax.config import axes
 from hierjax.data.corpus import Examples
 from hierjax.errors import InputError
-from hierjax.experiments.diagnostics import Diagnostic
-from hierjax.runs import RunFolder
+from hierjax.sequences.diagnostics import Diagnostic
+from hierjax.storage.runs import RunFolder
 from hierjax.studies import transformations
 from tests import tiny
 

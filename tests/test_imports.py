@@ -79,7 +79,8 @@ def test_libraries_stay_in_their_place(library, users):
     [
         ("hierjax, hierjax.cli, hierjax.studies.questions.examples", ["jax", "numpy"]),
         (
-            "hierjax.sweep, hierjax.trained, hierjax.status, hierjax.analysis.report",
+            "hierjax.running.sweep, hierjax.running.report, hierjax.storage.status, "
+            "hierjax.sequences.run, hierjax.sequences.report, hierjax.studies.ordinals.run",
             ["jax", "tensorflow_datasets"],
         ),
     ],

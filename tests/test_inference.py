@@ -6,10 +6,10 @@ import jax
 import numpy as np
 import pytest
 
-from hierjax import inference
 from hierjax.data.corpus import Examples
 from hierjax.data.vocab import END, PAD, START
 from hierjax.models.decoding import UNKNOWN
+from hierjax.sequences import inference
 from hierjax.training.layout import Layout
 from hierjax.training.seeds import Ensemble, SeedAxis
 from hierjax.training.trainer import Trainer

@@ -10,16 +10,16 @@ import time
 
 import pytest
 
-from hierjax import locks, paths
 from hierjax.errors import InputError
-from hierjax.paths import gcs
-from hierjax.paths.registers import register_at
+from hierjax.storage import locks, paths
+from hierjax.storage.paths import gcs
+from hierjax.storage.paths.registers import register_at
 
 leases = pytest.mark.parametrize("folder", ["no flock", "bucket"], indirect=True)
 
 HOLDER = """
 import fcntl, sys
-from hierjax import locks, paths
+from hierjax.storage import locks, paths
 locks.RENEWAL_SECONDS = 0.05
 def unsupported(*arguments):
     raise OSError()

@@ -11,9 +11,9 @@ from pathlib import Path
 
 import pytest
 
-from hierjax import paths
 from hierjax.errors import InputError
-from hierjax.paths import gcs
+from hierjax.storage import paths
+from hierjax.storage.paths import gcs
 
 TREE = {"a/x.json": b"1", "a/deep/y": b"\n\n\0", "a.b/x.json": b"", "b [é]?#+%41 {}/z": b"333"}
 
@@ -240,7 +240,7 @@ def test_compiled_programs_stay_local_when_the_cache_is_remote(tmp_path, bucket,
 def test_another_process_is_seen_at_once_and_talks_to_the_mock_alone(cloud, bucket):
     script = f"""
 import sys
-from hierjax import paths
+from hierjax.storage import paths
 path = paths.parse("{bucket}/new")
 print("fsspec" in sys.modules)
 hosts = set()

@@ -1,7 +1,8 @@
 import pytest
 
-from hierjax import config, runner
-from hierjax.config import paper
+from hierjax import config
+from hierjax.running import runner
+from hierjax.studies.questions import paper
 from hierjax.studies.questions.conditions import DATASETS
 from tests import tiny
 

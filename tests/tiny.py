@@ -6,10 +6,11 @@ import json
 import jax
 import numpy as np
 
-from hierjax import config, datasets
-from hierjax.experiments.questions import QuestionExperiment
-from hierjax.inspection import Inspector
-from hierjax.runs import RunFolder
+from hierjax import config
+from hierjax.core.study import load_data
+from hierjax.sequences.experiment import SequenceExperiment
+from hierjax.sequences.inspection import Inspector
+from hierjax.storage.runs import RunFolder
 from hierjax.training.checkpoints import Reader
 from hierjax.training.layout import Layout
 from hierjax.training.seeds import Ensemble, SeedAxis
@@ -45,7 +46,7 @@ def command(workdir, changes=None, name="lm_form"):
 
 def experiment(name="lm_form", changes=None):
     settings = config.load(name, SETTINGS | (changes or {})).points[""]
-    return QuestionExperiment(settings, datasets.load(settings.data))
+    return SequenceExperiment(settings, load_data(settings.data))
 
 
 @functools.cache

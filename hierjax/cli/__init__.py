@@ -8,10 +8,13 @@ import sys
 from collections.abc import Sequence
 
 import hierjax
-from hierjax import interrupts, logs
-from hierjax.cli import analyze, data, human, listing, predict, report, status, train, translate
+from hierjax.cli import analyze, data, listing, predict, report, status, train, translate
+from hierjax.core.study import studies
 from hierjax.errors import InputError, RunError
+from hierjax.running import logs
+from hierjax.training import interrupts
 
+_ABOUT = "Does a network learn the hierarchical rule or the linear one? All seeds trained at once."
 _COMMANDS = {
     "train": train,
     "data": data,
@@ -20,18 +23,18 @@ _COMMANDS = {
     "analyze": analyze,
     "status": status,
     "predict": predict,
-    "human": human,
     "list": listing,
 }
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Runs one command, and returns its exit status."""
-    parser = argparse.ArgumentParser(prog="hierjax", description=hierjax.__doc__)
+    parser = argparse.ArgumentParser(prog="hierjax", description=_ABOUT)
     parser.add_argument("--version", action="version", version=hierjax.__version__)
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
-    for name, module in _COMMANDS.items():
-        text = module.__doc__
+    modules = _COMMANDS | {n: m for study in studies() for n, m in study.commands().items()}
+    for name, module in modules.items():
+        text = module.HELP
         module.configure(commands.add_parser(name, help=text, description=text, allow_abbrev=False))
     options, rest = parser.parse_known_args(arguments)
     if options.command in ("train", "data"):
@@ -42,10 +45,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
     logs.start()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # Meanings have symbols that some locales lack.
-    resume = " The same command resumes from the last checkpoint." * (options.command == "train")
+    resume = (
+        " The same command resumes from the last checkpoint." if options.command == "train" else ""
+    )
     try:
         with interrupts.caught():
-            _COMMANDS[options.command].run(options)
+            modules[options.command].run(options)
         sys.stdout.flush()
     except InputError as error:
         print(f"hierjax: error: {error}", file=sys.stderr)
@@ -57,7 +62,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 128 + signal.SIGPIPE
     except (OSError, RunError) as error:  # Such as a full disk.
-        advice = f". Put that right.{resume}" * isinstance(error, OSError)
+        advice = f". Put that right.{resume}" if isinstance(error, OSError) else ""
         print(f"hierjax: error: {error}{advice}", file=sys.stderr)
         return 1
     return 0

@@ -1,9 +1,11 @@
-"""Looks inside a run's models: probes, attention, masked heads and tree projections."""
+"""`hierjax analyze`."""
 
 import argparse
 
 from hierjax import api
 from hierjax.cli import report
+
+HELP = "Looks inside a run's models: probes, attention, masked heads and tree projections."
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -1,14 +1,16 @@
-"""Writes a dataset as tab-separated files."""
+"""`hierjax data`."""
 
 import argparse
 from pathlib import Path
 
-from hierjax import paths
-from hierjax.cli import output
-from hierjax.data.pairs import Pair, Splits
+from hierjax import config
+from hierjax.config.flags import read_overrides
+from hierjax.core.study import study_of
+from hierjax.data.pairs import Splits
 from hierjax.data.readers import files
-from hierjax.studies.ordinals import sampling, trials
-from hierjax.studies.ordinals.conditions import CONDITIONS
+from hierjax.storage import output, paths
+
+HELP = "Writes a dataset as tab-separated files."
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -39,21 +41,11 @@ def run(options: argparse.Namespace) -> None:
 
 
 def _make(options: argparse.Namespace, out: Path) -> Splits:
-    from hierjax import config, datasets
-    from hierjax.config.flags import read_overrides
-
-    is_ordinals = options.name in CONDITIONS
-    keys = {"data.name": options.name} | ({} if is_ordinals else {"data.seed": options.seed})
-    keys |= {} if options.train_size is None else {"data.train_size": options.train_size}
-    keys |= read_overrides(options.overrides)
-    data = config.load("lstm_ordinals" if is_ordinals else "lm_form", keys).points[""].data
-    if not is_ordinals:
-        recipe = datasets.recipe(data)
-        paths.make_folder(out, "Give another --out.")  # Before the slow part.
-        return recipe.make()
-    drawn = sampling.draw(datasets.design(data), options.seed)
-    paths.make_folder(out, "Give another --out.")
-    return {
-        split: [Pair(str(question), trials.write_answer(label)) for question, label in part]
-        for split, part in drawn.items()
-    }
+    study = study_of(options.name)
+    keys = {"data.name": options.name}
+    if options.train_size is not None:
+        keys["data.train_size"] = options.train_size
+    data = config.load(study.config, keys | read_overrides(options.overrides)).points[""].data
+    make = study.plan_export(data, options.seed)
+    paths.make_folder(out, "Give another --out.")  # Before the slow part.
+    return make()

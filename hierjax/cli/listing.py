@@ -1,8 +1,12 @@
-"""Lists the bundled configs and datasets."""
+"""`hierjax list`."""
 
 import argparse
 
-from hierjax.studies.ordinals.conditions import CONDITIONS
+from hierjax import config
+from hierjax.core.study import studies
+from hierjax.models.catalog import MODELS
+
+HELP = "Lists the bundled configs, the datasets and the models."
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -11,10 +15,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> None:
     """Carries out the command."""
-    from hierjax import config, sources
-
     rows = [("config", name, text) for name, text in config.bundled().items()]
-    rows += [("dataset", name, text) for name, text in (sources.DESCRIPTIONS | CONDITIONS).items()]
+    rows += [("dataset", *dataset) for study in studies() for dataset in study.datasets.items()]
+    rows += [("model", model.name, model.description) for model in MODELS.values()]
     width = max(len(name) for _, name, _ in rows)
     for kind, name, text in rows:
         print(f"{kind:7}  {name:{width}}  {text}")

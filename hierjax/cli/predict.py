@@ -1,4 +1,4 @@
-"""Prints every seed's output for each source, as: seed, source, output, parted by tabs."""
+"""`hierjax predict`."""
 
 import argparse
 
@@ -6,6 +6,8 @@ from absl import logging
 
 import hierjax
 from hierjax.cli import sentences
+
+HELP = "Prints every seed's output for each source, as: seed, source, output, separated by tabs."
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -31,6 +33,10 @@ def run(options: argparse.Namespace) -> None:
     sources = sentences.read(options.words, checked)
     for seed in trained.diverged:
         logging.warning("Seed %d diverged, so its outputs mean nothing.", seed)
+
+    from hierjax.training.layout import start_jax  # Only now, so that bad input never waits for it.
+
+    start_jax()
     by_source = zip(*trained.predict(sources), strict=True)
     for source, outputs in zip(sources, by_source, strict=True):
         for seed, output in zip(trained.seeds, outputs, strict=True):

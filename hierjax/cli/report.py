@@ -1,8 +1,10 @@
-"""Compares runs, finished or not: a table, CSV files, figures and a web page."""
+"""`hierjax report`."""
 
 import argparse
 
 from hierjax import api
+
+HELP = "Compares runs, finished or not: a table, CSV files, figures and a web page."
 
 
 def configure(parser: argparse.ArgumentParser, name: str = "report") -> None:

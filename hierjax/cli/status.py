@@ -1,6 +1,8 @@
-"""Shows how far each run or point of a sweep has come."""
+"""`hierjax status`."""
 
 import argparse
+
+HELP = "Shows how far each run or point of a sweep has come."
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -12,7 +14,7 @@ def run(options: argparse.Namespace) -> None:
     """Carries out the command."""
     from tabulate import tabulate
 
-    from hierjax import paths, status, sweep_folders
+    from hierjax.storage import paths, status, sweep_folders
 
     folders = [
         folder for path in options.runs for folder in sweep_folders.expected(paths.parse(path))

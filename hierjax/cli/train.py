@@ -1,8 +1,10 @@
-"""Trains, evaluates and reports. Run again, it resumes."""
+"""`hierjax train`."""
 
 import argparse
 
 from hierjax import api
+
+HELP = "Trains, evaluates and reports. Run again, it resumes."
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -1,12 +1,13 @@
-"""Gives the question, meaning or parse of each sentence, by the grammar."""
+"""`hierjax translate`."""
 
 import argparse
 import re
+from collections.abc import Callable
 
 from hierjax.cli import sentences
-from hierjax.grammar.parser import parse
-from hierjax.studies import transformations
-from hierjax.studies.questions import conditions, syntax
+from hierjax.core.study import studies
+
+HELP = "Gives the question, meaning or parse of each sentence, by the grammar."
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -14,7 +15,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--to",
         required=True,
-        choices=[*conditions.TRANSLATIONS, *transformations.RULES],
+        choices=list(_rules()),
         metavar="TARGET",
         help="one of %(choices)s",
     )
@@ -28,11 +29,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> None:
     """Carries out the command."""
-
-    def by_question_grammar(words: list[str]) -> list[str]:
-        return conditions.TRANSLATIONS[options.to](parse(syntax.ANY_DATASET, words))
-
-    rule = transformations.RULES.get(options.to, by_question_grammar)
+    rule = _rules()[options.to]
 
     def translate(words: list[str]) -> str:
         # People write capitals, close up the full stop or leave it out, and keep the task marker.
@@ -43,3 +40,7 @@ def run(options: argparse.Namespace) -> None:
 
     for line in sentences.read(options.words, translate):
         print(line)
+
+
+def _rules() -> dict[str, Callable[[list[str]], list[str]]]:
+    return {name: rule for study in studies() for name, rule in study.translations.items()}

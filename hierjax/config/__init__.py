@@ -1,8 +1,7 @@
 """Settings: what they are, where they come from and how they are checked."""
 
-from hierjax.config.checks import is_ordinals
 from hierjax.config.loading import Plan, bundled, load
 from hierjax.config.presets import small
 from hierjax.config.settings import defaults, parse_seeds
 
-__all__ = ["Plan", "bundled", "defaults", "is_ordinals", "load", "parse_seeds", "small"]
+__all__ = ["Plan", "bundled", "defaults", "load", "parse_seeds", "small"]

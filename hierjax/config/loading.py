@@ -11,9 +11,8 @@ from typing import Any
 
 from ml_collections import ConfigDict
 
-from hierjax.config import axes
+from hierjax.config import axes, presets
 from hierjax.config.checks import validate
-from hierjax.config.presets import PRESETS
 from hierjax.config.settings import build, defaults, flatten
 from hierjax.errors import InputError, did_you_mean, in_own_code
 
@@ -79,8 +78,6 @@ def load(
     path, preset = _find(spec)
     name = f"{path.stem}_{preset}" if preset else path.stem
     common, sweep, preset, shares_points = _execute(path, preset)
-    if preset and preset not in PRESETS:
-        raise InputError(f"unknown preset {preset!r}. Use :{' or :'.join(PRESETS)}, or none.")
 
     points: dict[str, ConfigDict] = {}
     seen: dict[str, tuple[str, ConfigDict]] = {}
@@ -93,7 +90,7 @@ def load(
             )
         config = build(base, changes, overrides)
         if preset:  # It may depend on an overridden key, but must not undo the overrides.
-            config = build(PRESETS[preset](config), changes, overrides)
+            config = build(presets.apply(preset, config), changes, overrides)
         validate(config)
         twin, before = seen.setdefault(str(config), (point, build(base, changes)))
         if before != build(base, changes):

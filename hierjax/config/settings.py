@@ -1,16 +1,16 @@
-"""Every config key, with its default and its range. Defaults are the paper's language model."""
+"""Config keys, each with its default and its range. Defaults are the paper's language model."""
 
 import dataclasses
 import math
 import re
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, TypeVar, cast
 
 from ml_collections import ConfigDict
 
-from hierjax.data.pairs import SPLITS
 from hierjax.errors import InputError, did_you_mean
-from hierjax.studies.ordinals.conditions import PROTOCOLS
+
+T = TypeVar("T")
 
 MAX_SEEDS = 10_000
 
@@ -31,63 +31,31 @@ class Setting:
     """Whether it may change when a run resumes: true if it does not define the experiment."""
 
 
-SETTINGS = {
+SHARED = {
     "seeds": Setting("0-9"),
     "precision": Setting("auto", choices=("auto", "float32", "tf32", "bfloat16")),
     "data.name": Setting("form"),
     "data.seed": Setting(0),
     "data.train_size": Setting(100_000, low=1),
-    "data.dev_size": Setting(1_000, low=1),
     "data.test_size": Setting(10_000, low=1),
-    "data.gen_size": Setting(10_000, low=1),
-    "data.gen_two_rc_size": Setting(2_000, low=1),
-    # Files may move, because a run knows its data by fingerprint.
-    **{f"data.files.{split}": Setting("", free=True) for split in SPLITS},
-    "data.columns": Setting(""),
-    "data.marker": Setting(""),
-    "data.linear_rule": Setting("", choices=("", "tense", "passive")),
-    "data.grammar.file": Setting("", free=True),
-    "data.grammar.lexicon": Setting("", free=True),
-    "data.grammar.depth": Setting(12, low=1),
-    "data.grammar.front": Setting(""),
-    "data.grammar.withhold": Setting(""),
-    "data.meaning_percent": Setting(100.0, high=100),
-    "data.noise_percent": Setting(0.0, high=100),
-    "data.noise": Setting("swap", choices=("swap", "tokens")),
-    "data.disambiguating": Setting(0, high=50_000),
-    "data.weights": Setting(""),
-    "data.fresh": Setting(False),
-    "data.protocol": Setting("published", choices=PROTOCOLS),
-    "data.ambiguous_percent": Setting(0, high=100),
-    "data.class_weights": Setting("protocol", choices=("protocol", "on", "off")),
-    "data.inputs": Setting("onehot", choices=("onehot", "full", "reduced")),
-    "data.vectors": Setting("", free=True),
-    "model.name": Setting("lm", choices=("lm", "seq2seq", "classifier")),
-    "model.cell": Setting("transformer", choices=("transformer", "srn", "gru", "lstm")),
-    "model.attention": Setting("none", choices=("none", "content", "location")),
-    "model.objective": Setting("all", choices=("all", "prefix")),
-    "model.module": Setting(""),
+    "model.name": Setting("lm"),
     "model.layers": Setting(6, low=1, high=256),
     "model.width": Setting(512, low=1, high=65_536),
-    "model.heads": Setting(8, low=1),
-    "model.ff_width": Setting(2048, low=1, high=262_144),
     "model.dropout": Setting(0.1, high=0.99),
     "train.steps": Setting(300_000, low=1, free=True),
     "train.batch_size": Setting(8, high=65_536),
-    "train.examples_per_row": Setting(0, high=64),
     "train.learning_rate": Setting(1e-4),
     "train.warmup_steps": Setting(10_000),
     "train.decay_steps": Setting(2_000_000, high=_INT_MAX),
+    "train.optimizer": Setting("adam", choices=("adam", "sgd")),
     "train.adam": Setting("standard", choices=("standard", "keras", "none")),
     "train.beta1": Setting(0.9, high=0.999_999),
     "train.beta2": Setting(0.999, high=0.999_999),
     "train.epsilon": Setting(1e-7, low=1e-30),
     "train.weight_decay": Setting(0.0),
     "train.clip_norm": Setting(10.0),
-    "stop.patience": Setting(0),
     "stop.every": Setting(500, low=1),
     "stop.criterion": Setting("loss_and_accuracy", choices=("loss_and_accuracy", "loss")),
-    "eval.diagnostic": Setting("auto"),
     "eval.every": Setting(3_000, low=1, free=True),
     "eval.size": Setting(400, low=1, free=True),
     "eval.final_size": Setting(0, free=True),
@@ -98,19 +66,45 @@ SETTINGS = {
     "layout.memory_gb": Setting(0.0, free=True),
     "layout.deterministic": Setting(True, free=True),
 }
+"""The keys that every study has."""
+
+SETTINGS = dict(SHARED)
+"""Those, and the keys of each study."""
 
 
-def defaults() -> ConfigDict:
-    """A locked config with every key at its default."""
+def allow(key: str, values: Iterable[str]) -> None:
+    """Adds to a key's choices."""
+    choices = tuple(dict.fromkeys((*SETTINGS[key].choices, *values)))
+    SETTINGS[key] = dataclasses.replace(SETTINGS[key], choices=choices)
+
+
+def declared(key: str) -> str:
+    """The key in `SETTINGS` that stands for `key`: itself, but for a split that the user names."""
+    return "data.files.train" if _SPLIT_KEY.fullmatch(key) else key
+
+
+def read_as(kind: type[T], group: ConfigDict) -> T:
+    """A dataclass, filled in from the keys of the same names."""
+    return kind(**{field.name: group[field.name] for field in dataclasses.fields(cast(Any, kind))})
+
+
+def nest(values: Mapping[str, Any]) -> ConfigDict:
+    """The reverse of `flatten`."""
     config = ConfigDict(type_safe=False)  # `build` checks types, with better messages.
-    for key, setting in SETTINGS.items():
+    for key, value in values.items():
         *groups, name = key.split(".")
         node = config
         for group in groups:
             if group not in node:
                 node[group] = ConfigDict(type_safe=False)
             node = node[group]
-        node[name] = setting.default
+        node[name] = value
+    return config
+
+
+def defaults() -> ConfigDict:
+    """A locked config with every key at its default."""
+    config = nest({key: setting.default for key, setting in SETTINGS.items()})
     config.lock().data.files.unlock()  # The user names further splits.
     return config
 
@@ -187,21 +181,27 @@ def parse_seeds(text: str) -> list[int]:
     return sorted(seeds)
 
 
+def update_rule(train: ConfigDict) -> str:
+    """`sgd`, or which Adam: `standard` or `keras`. `train.adam=none` is an older name for SGD."""
+    return "sgd" if train.optimizer == "sgd" or train.adam == "none" else train.adam
+
+
 def differences(old: ConfigDict, new: ConfigDict) -> list[str]:
     """The settings, if any, that make `new` another experiment than `old`.
 
     `precision=auto` agrees with any precision.
     """
 
-    def is_same(key: str) -> bool:
+    def is_spelling(key: str) -> bool:
+        """Whether two values that differ mean the same."""
         if key == "seeds":
             return parse_seeds(old.seeds) == parse_seeds(new.seeds)
-        if key == "precision" and "auto" in (old[key], new[key]):
-            return True
-        return old[key] == new[key]
+        if key in ("train.optimizer", "train.adam"):
+            return update_rule(old.train) == update_rule(new.train)
+        return key == "precision" and "auto" in (old[key], new[key])
 
     return [
         f"{key} is {old[key]} there and {new[key]} here"
         for key, setting in SETTINGS.items()
-        if not setting.free and not is_same(key)
+        if not setting.free and old[key] != new[key] and not is_spelling(key)
     ]

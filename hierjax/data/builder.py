@@ -10,10 +10,10 @@ import numpy as np
 import tensorflow_datasets as tfds
 from absl import logging
 
-from hierjax import paths
 from hierjax.data.corpus import Corpus, Examples
 from hierjax.data.pairs import SPLITS
 from hierjax.data.vocab import Vocab
+from hierjax.storage import paths
 
 # TFDS spends about 0.1 ms on a record, so one record an example would take half a minute.
 _EXAMPLES_PER_RECORD = 2_000

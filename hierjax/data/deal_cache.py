@@ -9,8 +9,8 @@ from pathlib import Path
 
 import numpy as np
 
-from hierjax import paths
 from hierjax.data import dealing
+from hierjax.storage import paths
 
 
 def best_deal(sizes: np.ndarray, choices: Sequence[int]) -> dealing.Deal:

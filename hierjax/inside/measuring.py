@@ -10,13 +10,15 @@ import pandas as pd
 import tqdm
 from absl import logging
 
+from hierjax.core.run import Run
 from hierjax.errors import InputError, unknown
 from hierjax.inside import probes, projections, sentences
 from hierjax.inside.sentences import Material
-from hierjax.trained import QuestionRun, Run
+from hierjax.sequences.run import SequenceRun
+from hierjax.sequences.study import model_of
 
 if TYPE_CHECKING:
-    from hierjax.inspection import Inspector
+    from hierjax.sequences.inspection import Inspector
 
 ANALYSES = ("probe", "attention", "masking", "trees")
 MAX_SIZE = 2_000
@@ -50,7 +52,7 @@ class Analysis:
     """Of one run. All that can be refused is refused on construction, before JAX starts."""
 
     def __init__(self, run: Run, options: Options) -> None:
-        if not isinstance(run, QuestionRun) or run.config.model.module:
+        if not isinstance(run, SequenceRun) or not model_of(run.config).can_be_watched:
             raise InputError(
                 f"{run.path} is not a run of a built-in sequence model, which the analyses need. "
                 "Use hierjax.load."
@@ -143,11 +145,11 @@ def measure(
             yield Column(values_S, metric)
 
 
-def _analyses(run: QuestionRun, options: Options) -> Sequence[str]:
+def _analyses(run: SequenceRun, options: Options) -> Sequence[str]:
     model = run.config.model
     possible: Sequence[str] = ANALYSES
-    if model.cell != "transformer":  # It has no heads to mask, and no way to hide a span's context.
-        possible = ANALYSES[: 1 + (model.attention != "none")]
+    if not model_of(run.config).has_heads:  # So nothing to mask, and no way to hide context.
+        possible = ["probe"] if model.attention == "none" else ["probe", "attention"]
     for name in options.only:
         if name not in ANALYSES:
             raise unknown("analysis", name, ANALYSES)

@@ -8,8 +8,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from hierjax.analysis import style
 from hierjax.inside.summary import GEN, MEASURES, latest
+from hierjax.reporting import style
 
 NAMES = ("probe", "attention", "masking", "trees", "over_training", "against_gen")
 
@@ -119,7 +119,9 @@ def _trees(table: pd.DataFrame) -> Figure:
                         level.iloc[0], x - 0.45, x + 0.45, "0.2", label=label, lw=1, ls=dashes
                     )
         names = [run for run, _, _ in runs]
-        axes.set_xticks(range(len(runs)), names, parse_math=False, rotation=30 * (len(runs) > 2))
+        axes.set_xticks(
+            range(len(runs)), names, parse_math=False, rotation=30 if len(runs) > 2 else 0
+        )
         axes.set(ylabel=MEASURES[metric], xlim=(-0.5, len(runs) - 0.5))
         axes.axhline(0, color="0.8", lw=1, zorder=0)
         style.frame(axes, shares=metric not in _UNBOUNDED)

@@ -7,12 +7,13 @@ from pathlib import Path
 
 import pandas as pd
 
-from hierjax import paths, trained
-from hierjax.analysis import curves, pages, style, tables
-from hierjax.analysis.stats import Estimate
+from hierjax.core.study import open_run
 from hierjax.errors import InputError
 from hierjax.inside import plots, summary
 from hierjax.inside.measuring import COLUMNS, Analysis, Options
+from hierjax.reporting import curves, pages, style, tables
+from hierjax.reporting.stats import Estimate
+from hierjax.storage import paths
 
 _CAPTION = (
     "Means over seeds, with 95% bootstrap intervals. Rho is the rank correlation with first_word "
@@ -28,8 +29,12 @@ def write(folders: Sequence[Path], out: Path, options: Options) -> tuple[pd.Data
             f"the figures hold {len(style.COLOURS)} runs, and there are {len(results)}. "
             f"Name some points, such as {results[0].folder.path}."
         )
-    analyses = {r.name: Analysis(trained.load(r.folder.path), options) for r in results}
+    analyses = {r.name: Analysis(open_run(r.folder.path), options) for r in results}
     paths.make_folder(out, "Give another --out.")
+
+    from hierjax.training.layout import start_jax  # Only now, so that bad input never waits for it.
+
+    start_jax()
     parts = [analysis.table().assign(run=name) for name, analysis in analyses.items()]
     table = pd.concat(parts, ignore_index=True)[["run", *COLUMNS]]
     seeds = summary.by_seed(table)

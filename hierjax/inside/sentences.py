@@ -15,9 +15,9 @@ from hierjax.data.vocab import Vocab
 from hierjax.errors import InputError
 from hierjax.grammar.skeletons import recognize
 from hierjax.grammar.trees import Tree
+from hierjax.sequences.run import SequenceRun
 from hierjax.studies.questions import examples, syntax
 from hierjax.studies.questions.conditions import DATASETS
-from hierjax.trained import QuestionRun
 
 FITTED = 300
 """Sentences of each of three kinds to which probes are fitted."""
@@ -73,7 +73,7 @@ class Material(NamedTuple):
     fitted: Sentences
 
 
-def gather(run: QuestionRun, size: int) -> Material:
+def gather(run: SequenceRun, size: int) -> Material:
     """Up to `size` sentences to measure on, and others for probes."""
     found = list(itertools.islice(_generalization_set(run), size))
     if not found:
@@ -87,7 +87,7 @@ def gather(run: QuestionRun, size: int) -> Material:
     return Material(*(Sentences(part, run.vocab, marker) for part in (trees, fitted)))
 
 
-def _generalization_set(run: QuestionRun) -> Iterator[tuple[Tree, str]]:
+def _generalization_set(run: SequenceRun) -> Iterator[tuple[Tree, str]]:
     data = run.config.data
     if data.name in DATASETS:  # The generator begins with `gen`, so the run need not have ended.
         sizes = examples.Sizes(gen=data.gen_size)

@@ -4,7 +4,7 @@ import math
 
 import pandas as pd
 
-from hierjax.analysis import stats
+from hierjax.reporting import stats
 
 GEN = "first_word"
 MEASURES = {

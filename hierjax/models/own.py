@@ -83,11 +83,16 @@ def build(named: str, code: bytes, spec: Spec, encoder: bool) -> OwnModel:
         kind = getattr(home, name, None)
         if not (isinstance(kind, type) and issubclass(kind, nn.Module)):
             raise InputError(f"it defines no flax.linen.Module called {name}.")
-        fields = {field.name for field in dataclasses.fields(kind)}
-        model = OwnModel(kind(**{size: getattr(spec, size) for size in _SIZES if size in fields}))
-        _try_out(model, spec.vocab_size, encoder)
+        return from_class(kind, spec, encoder)
     except Exception as error:
         raise in_own_code(path, error, _FORM) from None
+
+
+def from_class(kind: type[nn.Module], spec: Spec, encoder: bool) -> OwnModel:
+    """The module with whichever sizes it declares, tried out."""
+    fields = {field.name for field in dataclasses.fields(kind)}
+    model = OwnModel(kind(**{size: getattr(spec, size) for size in _SIZES if size in fields}))
+    _try_out(model, spec.vocab_size, encoder)
     return model
 
 

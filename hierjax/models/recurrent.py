@@ -101,8 +101,8 @@ class Stack(nn.Module):
         for layer in range(spec.layers):
             for name in (f"input_{layer}", f"recurrent_{layer}"):
                 kernels[name] = self._weights(name, width, width, gates)
-            for name in (f"bias_{layer}", *[f"recurrent_bias_{layer}"] * (spec.cell == "gru")):
-                fixed[name] = self._weights(name, width, gates)
+            for kind in ("bias", "recurrent_bias") if spec.cell == "gru" else ("bias",):
+                fixed[f"{kind}_{layer}"] = self._weights(f"{kind}_{layer}", width, gates)
 
         xs = {"real": (rows.segments.T > 0)[..., None].astype(float)}
         if memory is None:
@@ -114,7 +114,7 @@ class Stack(nn.Module):
                 part.update(more)
         if states is None:
             zeros = jnp.zeros((len(rows.tokens), width))
-            states = [(zeros,) * (1 + (spec.cell == "lstm"))] * spec.layers
+            states = [(zeros, zeros) if spec.cell == "lstm" else (zeros,)] * spec.layers
         step = functools.partial(_step, spec.cell, watching.is_watched(self))
         states, (outputs, weights_LBM) = scanning.scan(
             step, spec.arithmetic, kernels, fixed, states, xs

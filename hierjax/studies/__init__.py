@@ -1,1 +1,1 @@
-"""One package for each paper: its data and how its results are scored."""
+"""One folder for each study. Its `study.py` is all that shared code knows of it."""

@@ -14,9 +14,9 @@ from typing import Any, Self
 import jax
 import numpy as np
 
-from hierjax import paths
-from hierjax.runs import RunFolder
-from hierjax.saves import Saves
+from hierjax.storage import paths
+from hierjax.storage.runs import RunFolder
+from hierjax.storage.saves import Saves
 from hierjax.training import internals
 from hierjax.training.stopping import Best
 from hierjax.training.types import Params, PyTree, TrainState

@@ -1,4 +1,4 @@
-"""Joins the hosts of a job, and divides their devices into lanes that train a point each."""
+"""Joins the hosts of a job, and divides their devices into partitions that train a point each."""
 
 import collections
 import importlib.util
@@ -11,25 +11,25 @@ import numpy as np
 
 from hierjax.errors import InputError
 from hierjax.training import internals
-from hierjax.training.team import Board, Team
+from hierjax.training.hosts import Hosts, Messages
 
 _JOBS = itertools.count()  # A program may train several plans, whose messages must not mix.
 _VARIABLES = ("HIERJAX_COORDINATOR", "HIERJAX_PROCESSES", "HIERJAX_PROCESS_ID")
-# Points differ in cost and each needs memory, so more lanes must promise a clear gain.
+# Points differ in cost and each needs memory, so more partitions must promise a clear gain.
 _WORTH_A_SPLIT = 0.85
 
 
-def join(distributed: bool) -> Team:
+def join(distributed: bool) -> Hosts:
     """Every process of the job. With `distributed` it waits for them all to start."""
     if not distributed:
         if jax.process_count() > 1 and not jax.distributed.is_initialized():
             raise InputError("this host is one of several. Run on each, with --distributed.")
-        return Team.alone()
+        return Hosts.alone()
     if not jax.distributed.is_initialized():
         _initialize()
-    board = Board(internals.coordination_client())
+    messages = Messages(internals.coordination_client())
     counts = collections.Counter(device.process_index for device in jax.devices())
-    return Team(board, f"job{next(_JOBS)}", dict(sorted(counts.items())), jax.local_devices())
+    return Hosts(messages, f"job{next(_JOBS)}", dict(sorted(counts.items())), jax.local_devices())
 
 
 def _initialize() -> None:
@@ -64,24 +64,26 @@ def _initialize() -> None:
     )
 
 
-def lane_count(points: int, seeds: int, devices: int) -> int:
+def partition_count(points: int, seeds: int, devices: int) -> int:
     """How many points to train at once, if time goes by the seeds on the busiest device."""
     times = {
-        lanes: math.ceil(points / lanes) * math.ceil(seeds / (devices // lanes))
-        for lanes in range(1, max(1, min(points, devices)) + 1)
+        partitions: math.ceil(points / partitions) * math.ceil(seeds / (devices // partitions))
+        for partitions in range(1, max(1, min(points, devices)) + 1)
     }
     return min(
-        lanes for lanes, time in times.items() if time * _WORTH_A_SPLIT <= min(times.values())
+        partitions
+        for partitions, time in times.items()
+        if time * _WORTH_A_SPLIT <= min(times.values())
     )
 
 
-def lanes(world: Team, count: int) -> list[Team]:
-    """Those of `count` teams of neighbouring devices in which this host has some."""
+def partitions(world: Hosts, count: int) -> list[Hosts]:
+    """Those of `count` partitions of neighbouring devices in which this host has some."""
     slots = [(process, n) for process, devices in world.counts.items() for n in range(devices)]
-    teams = []
+    found = []
     for number, part in enumerate(np.array_split(np.array(slots), count)):
         members = part.tolist()
         if own := [world.devices[n] for process, n in members if process == jax.process_index()]:
             counts = collections.Counter(process for process, _ in members)
-            teams.append(Team(world.board, f"{world.name}:lane{number}", counts, own))
-    return teams
+            found.append(Hosts(world.messages, f"{world.name}:partition{number}", counts, own))
+    return found

@@ -8,7 +8,7 @@ from pathlib import Path
 import jax
 from jax.experimental.compilation_cache import compilation_cache
 
-from hierjax import paths
+from hierjax.storage import paths
 from hierjax.training import internals
 
 # A program that is read from the cache can halt a TPU if it runs on chips other than the first:

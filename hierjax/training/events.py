@@ -11,8 +11,8 @@ from pathlib import Path
 from types import TracebackType
 from typing import Any, Self
 
-from hierjax import paths
-from hierjax.runs import Row
+from hierjax.storage import paths
+from hierjax.storage.runs import Row
 
 # In a bucket, each write costs three requests for each seed.
 _SECONDS_BETWEEN_WRITES = 30

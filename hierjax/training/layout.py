@@ -7,12 +7,21 @@ import os
 from collections.abc import Callable, Sequence
 
 import jax
-from ml_collections import ConfigDict
 
 from hierjax.errors import InputError
 from hierjax.training import compiled
 
 _USABLE_MEMORY = 0.8
+
+
+@dataclasses.dataclass(frozen=True)
+class Wishes:
+    """The config's keys under `layout`. Zero leaves the choice to `choose`."""
+
+    devices: int = 0
+    seeds_per_device: int = 0
+    memory_gb: float = 0.0
+    deterministic: bool = True
 
 
 @dataclasses.dataclass(frozen=True)
@@ -82,7 +91,7 @@ def cores() -> int:
 
 def choose(
     seeds: int,
-    wishes: ConfigDict,
+    wishes: Wishes,
     memory: Callable[[], tuple[int, int]],
     devices: Sequence[jax.Device] | None = None,
 ) -> Layout:

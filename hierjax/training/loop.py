@@ -1,4 +1,4 @@
-"""The loop: train a chunk, save, evaluate, record. The hosts of a team go through it in step."""
+"""The loop: train a chunk, save, evaluate, record. The hosts go through it in step."""
 
 import contextlib
 import dataclasses
@@ -12,13 +12,13 @@ import jax
 import tqdm
 from absl import logging
 
-from hierjax import interrupts, paths
-from hierjax.runs import RunFolder
-from hierjax.training import events, progress, scores
+from hierjax.storage import paths
+from hierjax.storage.runs import RunFolder
+from hierjax.training import events, interrupts, progress, scores
 from hierjax.training.checkpoints import Writer
+from hierjax.training.hosts import Hosts
 from hierjax.training.schedule import Schedule
 from hierjax.training.stopping import Stopper
-from hierjax.training.team import Team
 from hierjax.training.trainer import Trainer
 from hierjax.training.types import Evaluator
 
@@ -33,7 +33,7 @@ class Loop:
     schedule: Schedule
     folder: RunFolder
     writer: Writer
-    team: Team
+    hosts: Hosts
     guard: Callable[[], None]
 
     def __post_init__(self) -> None:
@@ -49,7 +49,7 @@ class Loop:
         A step is saved before it is evaluated, and a resumed run evaluates that step again. So the
         metrics are an unbroken run's wherever the break came, even if it ended a shorter run.
         """
-        trainer, schedule, leads = self.trainer, self.schedule, self.team.leads
+        trainer, schedule, leads = self.trainer, self.schedule, self.hosts.leads
         with contextlib.ExitStack() as stack:
             if leads:
                 kept = self.folder.drop_metrics_from(trainer.step)
@@ -111,8 +111,8 @@ class Loop:
     def _confer(self) -> None:
         """Agrees on whether any seed runs, on the pace that sizes chunks, and on stopping."""
         self.writer.check()
-        news = bool(self.trainer.running.any()), self._pace or 0.0, self.team.board.signal()
-        alive, paces, signals = zip(*self.team.gather(news), strict=True)
+        news = bool(self.trainer.running.any()), self._pace or 0.0, self.hosts.messages.signal()
+        alive, paces, signals = zip(*self.hosts.gather(news), strict=True)
         self._is_alive, self._pace = any(alive), max(paces) or None
         if any(signals):
             interrupts.request(max(signals))
@@ -120,10 +120,10 @@ class Loop:
 
     def _evaluate(self, final: bool) -> scores.Scores:
         with self._clock("last_evaluation" if final else "evaluation"):
-            found = scores.gather(self.team, self.trainer, self.evaluator, self.stopper, final)
+            found = scores.gather(self.hosts, self.trainer, self.evaluator, self.stopper, final)
             if found is None:
                 self._leave()
-            if self.team.leads:
+            if self.hosts.leads:
                 self.guard()
                 self.folder.append_metrics(found.rows)
             if self._events:
@@ -141,12 +141,12 @@ class Loop:
     def _settle(self) -> None:
         """Waits until every host's part is written."""
         self.writer.wait()
-        self.team.gather(None)
-        if self.team.leads:
+        self.hosts.gather(None)
+        if self.hosts.leads:
             self.folder.saves.prune()
 
     def _leave(self) -> NoReturn:
         self._save()
         self._settle()
         logging.info("\n%s is saved at step %d.", self.folder.path, self.trainer.step)
-        raise interrupts.Interrupted(self.team.board.signal() or signal.SIGTERM)
+        raise interrupts.Interrupted(self.hosts.messages.signal() or signal.SIGTERM)

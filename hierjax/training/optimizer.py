@@ -1,14 +1,29 @@
 """AdamW with warm-up, decay and clipping."""
 
+import dataclasses
+
 import jax
 import jax.numpy as jnp
 import optax
-from ml_collections import ConfigDict
 
 from hierjax.training.types import PyTree
 
 
-def schedule(train: ConfigDict) -> optax.Schedule:
+@dataclasses.dataclass(frozen=True)
+class Settings:
+    """The config's keys of these names, under `train`."""
+
+    learning_rate: float
+    warmup_steps: int
+    decay_steps: int
+    beta1: float
+    beta2: float
+    epsilon: float
+    weight_decay: float
+    clip_norm: float
+
+
+def schedule(train: Settings) -> optax.Schedule:
     """Linear warm-up, then any decay. It ignores `train.steps`, so a run can be extended."""
     peak, warmup = train.learning_rate, train.warmup_steps
     rise = optax.linear_schedule(0.0, peak, warmup)
@@ -65,13 +80,16 @@ def keras_adam(beta1: float, beta2: float, epsilon: float) -> optax.GradientTran
     return adam(beta1, beta2, epsilon, keras=True)
 
 
-def build(train: ConfigDict) -> optax.GradientTransformation:
-    """One seed's optimizer. The names of its stages are part of the checkpoint format."""
-    variant = keras_adam if train.adam == "keras" else adam
+def build(train: Settings, rule: str = "standard") -> optax.GradientTransformation:
+    """One seed's optimizer. `rule` is `sgd`, or the Adam that is `standard` or of `keras`.
+
+    The names of its stages are part of the checkpoint format.
+    """
+    variant = keras_adam if rule == "keras" else adam
     adapt = variant(train.beta1, train.beta2, train.epsilon)
     return optax.named_chain(
         ("clip", clip(train.clip_norm) if train.clip_norm else optax.identity()),
-        ("adam", optax.identity() if train.adam == "none" else adapt),
+        ("adam", optax.identity() if rule == "sgd" else adapt),
         ("decay", optax.add_decayed_weights(train.weight_decay or 0.0)),
         ("rate", optax.scale_by_learning_rate(schedule(train))),
     )

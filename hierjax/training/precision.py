@@ -6,11 +6,9 @@ from pathlib import Path
 import jax
 from ml_collections import ConfigDict
 
-from hierjax.config import is_ordinals, settings
-from hierjax.runs import RunFolder
+from hierjax.config import catalog, settings
+from hierjax.storage.runs import RunFolder
 
-# In a narrower model, rounding the operands takes a CPU about as long as the products save.
-_LEAST_CPU_WIDTH = 256
 _CPU_INFO = Path("/proc/cpuinfo")
 
 
@@ -21,7 +19,11 @@ def choose(config: ConfigDict) -> str:
     """
     if config.precision != "auto":
         return config.precision
-    return "bfloat16" if _gains_from_bfloat16(config) else "float32"
+    on_cpu = jax.default_backend() == "cpu"
+    if on_cpu and not _cpu_has_bfloat16():
+        return "float32"
+    is_faster = catalog.study_of(config.data.name).suits_bfloat16(config, on_cpu)
+    return "bfloat16" if is_faster else "float32"
 
 
 def settle(points: Sequence[tuple[ConfigDict, RunFolder]]) -> list[str]:
@@ -43,16 +45,6 @@ def settle(points: Sequence[tuple[ConfigDict, RunFolder]]) -> list[str]:
 def settled(config: ConfigDict, precision: str) -> ConfigDict:
     """A copy of `config` with that precision."""
     return settings.build(config, {"precision": precision})
-
-
-def _gains_from_bfloat16(config: ConfigDict) -> bool:
-    # The ordinals' LSTM is too small to gain, and precision does not reach the user's own module.
-    if is_ordinals(config) or config.model.module:
-        return False
-    if jax.default_backend() != "cpu":
-        return True
-    is_wide = config.model.cell == "transformer" and config.model.width >= _LEAST_CPU_WIDTH
-    return is_wide and _cpu_has_bfloat16()
 
 
 def _cpu_has_bfloat16() -> bool:

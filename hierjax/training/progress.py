@@ -10,7 +10,7 @@ import numpy as np
 import tqdm
 from absl import logging
 
-from hierjax.runs import Row
+from hierjax.storage.runs import Row
 
 _LONG_SECONDS = 20 * 60
 _BRIEF_SECONDS = 3

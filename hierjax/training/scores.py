@@ -1,13 +1,13 @@
-"""Evaluates a team's seeds, and turns the scores into rows of metrics."""
+"""Evaluates the seeds of all hosts, and turns the scores into rows of metrics."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from hierjax import interrupts
-from hierjax.runs import DIVERGED, Row
+from hierjax.storage.runs import DIVERGED, Row
+from hierjax.training import interrupts
+from hierjax.training.hosts import Hosts
 from hierjax.training.stopping import Stopper
-from hierjax.training.team import Team
 from hierjax.training.trainer import Trainer
 from hierjax.training.types import Evaluation, Evaluator, Records
 
@@ -20,14 +20,14 @@ class Scores(NamedTuple):
 
 
 def gather(
-    team: Team, trainer: Trainer, evaluator: Evaluator, stopper: Stopper | None, final: bool
+    hosts: Hosts, trainer: Trainer, evaluator: Evaluator, stopper: Stopper | None, final: bool
 ) -> Scores | None:
     """Every host's scores; or None, with the trainer as it was, if a signal cut any short."""
     try:
-        own = _evaluate(trainer, evaluator, stopper, final, team.leads)
+        own = _evaluate(trainer, evaluator, stopper, final, hosts.leads)
     except interrupts.Interrupted:
         own = None
-    shares = team.gather(own)
+    shares = hosts.gather(own)
     whole = [Scores(*share) for share in shares if share]
     if len(whole) < len(shares):
         return None

@@ -1,5 +1,6 @@
 """What the trainer needs from a model, from data and from a study."""
 
+import abc
 import dataclasses
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, Protocol, TypeAlias
@@ -26,6 +27,7 @@ class Task(Protocol):
 
     def rounded(self, params: Params) -> Params:
         """Copies in a narrower type that `loss` may be given instead, and None for the rest."""
+        return jax.tree.map(lambda _: None, params)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -78,20 +80,27 @@ class Evaluation(NamedTuple):
     predictions: dict[str, Records]
 
 
-class Evaluator(Protocol):
+class Evaluator(abc.ABC):
     """Scores all seeds on held-out data."""
 
-    headline: Sequence[tuple[str, str]]
+    headline: Sequence[tuple[str, str]] = ()
     """The splits and metrics to show beside the progress bar."""
 
+    @abc.abstractmethod
     def __call__(self, models: Models, final: bool) -> Evaluation:
         """A quick evaluation or, if `final`, the full one."""
 
     def join(self, parts: Sequence[Records]) -> Records:
         """One split's predictions, from those of each host."""
+        return [record for part in parts for record in part]
 
     def work(self, final: bool) -> float:
         """About how many training steps take as long as one evaluation."""
+        return 1.0
+
+    def validate(self, models: Models) -> tuple[np.ndarray, np.ndarray]:
+        """Each seed's loss and accuracy, in a study that has the key `stop.patience`."""
+        raise NotImplementedError
 
 
 class TrainState(NamedTuple):

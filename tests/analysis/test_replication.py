@@ -5,10 +5,11 @@ import math
 import pandas as pd
 import pytest
 
-from hierjax.analysis import curves, stats
-from hierjax.analysis.questions import claims, plots, tables
-from hierjax.config import paper, settings
-from hierjax.runs import Row
+from hierjax.config import settings
+from hierjax.reporting import curves, stats
+from hierjax.sequences import tables
+from hierjax.storage.runs import Row
+from hierjax.studies.questions import claims, paper, plots, report
 
 LOW, HIGH, MIXED = (0.0, 0.02, 0.04, 0.06), (0.8, 0.9, 0.95, 1.0), (0.0, 0.05, 0.9, 1.0)
 
@@ -25,7 +26,8 @@ def result(setup, dataset, ends, changes=None, finished=True, rows=()):
 
 
 def numbers(name, *results):
-    return next(table.numbers for table in tables.build(results) if table.name == name)
+    found = [*tables.build(results), *report.replication(results).tables]
+    return next(table.numbers for table in found if table.name == name)
 
 
 def test_a_two_peaked_condition_is_shown_as_such_beside_the_published_value():

@@ -5,10 +5,10 @@ import re
 import pandas as pd
 import pytest
 
-from hierjax.analysis import curves, learning
-from hierjax.analysis.questions import plots
 from hierjax.config import settings
-from hierjax.runs import Row, RunFolder
+from hierjax.reporting import curves, learning
+from hierjax.storage.runs import Row, RunFolder
+from hierjax.studies.questions import plots
 
 
 def make_run(path, last=(0.2, 0.4, 0.9), finished=True):

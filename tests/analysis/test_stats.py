@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from hierjax.analysis import stats
+from hierjax.reporting import stats
 
 
 def test_the_permutation_test_counts_every_regrouping():

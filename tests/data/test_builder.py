@@ -8,10 +8,13 @@ import sys
 import pytest
 import tensorflow_datasets as tfds
 
-from hierjax import config, datasets, paths
+from hierjax import config
+from hierjax.core.study import study_of
 from hierjax.data import builder
 from hierjax.data.corpus import Corpus
 from hierjax.data.pairs import Pair
+from hierjax.sequences import datasets
+from hierjax.storage import paths
 
 
 @pytest.fixture(scope="module")
@@ -60,7 +63,9 @@ def test_files_are_cached_by_content_not_by_name(tmp_path):
     def key(name, content):
         (tmp_path / name).write_text(content)
         changes = {"data.name": "files", "data.files.train": tmp_path / name}
-        return datasets.recipe(config.load("lm_form", changes).points[""].data).key
+        return datasets.recipe(
+            study_of("files").source, config.load("lm_form", changes).points[""].data
+        ).key
 
     assert key("a", "x . go\ty\n") == key("b", "x . go\ty\n") != key("b", "x . go\tz\n")
 
@@ -76,7 +81,7 @@ def watch(event, arguments):
         os.kill(os.getpid(), 9)
 used, dies_at = set(), None
 sys.addaudithook(watch)
-from hierjax import paths
+from hierjax.storage import paths
 from hierjax.data import builder, corpus, pairs
 def make():
     print(json.dumps("making"), flush=True)

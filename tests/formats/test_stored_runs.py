@@ -9,7 +9,7 @@ import pytest
 
 import hierjax
 from hierjax.config import settings
-from hierjax.runs import FORMAT_VERSION, RunFolder
+from hierjax.storage.runs import FORMAT_VERSION, RunFolder
 from tests import tiny
 
 HERE = Path(__file__).parent

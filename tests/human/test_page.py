@@ -5,7 +5,7 @@ import shutil
 import pandas as pd
 import pytest
 
-from hierjax.human import collection, page, trials, wording
+from hierjax.studies.ordinals.human import collection, page, trials, wording
 
 FLAGS = "--disable-gpu --disable-quic --no-first-run --disable-background-networking".split()
 FLAGS += ["--disable-component-update", "--disable-sync"]

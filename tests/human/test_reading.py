@@ -3,7 +3,7 @@ import re
 import pytest
 
 from hierjax.errors import InputError
-from hierjax.human import collection, responses
+from hierjax.studies.ordinals.human import collection, responses
 
 PICTURE = "green-ball blue-ball green-ball blue-ball blue-ball green-ball green-ball green-ball"
 HEADER = ",".join(responses.COLUMNS)

@@ -5,8 +5,8 @@ import pytest
 import scipy.optimize
 import scipy.special
 
-from hierjax.analysis import pages
-from hierjax.human import plots, regression, responses, simulation, tables
+from hierjax.reporting import pages
+from hierjax.studies.ordinals.human import plots, regression, responses, simulation, tables
 
 
 @pytest.fixture

@@ -4,7 +4,7 @@ from collections import Counter
 
 import pytest
 
-from hierjax.human import coding, trials, wording
+from hierjax.studies.ordinals.human import coding, trials, wording
 from hierjax.studies.ordinals.semantics import Item, Phrase
 
 

@@ -7,11 +7,11 @@ import jax
 import numpy as np
 import pytest
 
+from hierjax.core.run import load
 from hierjax.grammar.parser import parse
 from hierjax.inside import measuring, probes, projections
 from hierjax.inside.sentences import Material, Sentences, gather
 from hierjax.studies.questions import syntax
-from hierjax.trained import load
 from tests import tiny
 
 NEGATIVES = ("doesn't", "don't")

@@ -10,7 +10,7 @@ from hierjax.data import packing
 from hierjax.data.corpus import Examples
 from hierjax.data.vocab import END, PAD, START
 from hierjax.errors import InputError
-from hierjax.tasks import sequences
+from hierjax.sequences import tasks as sequences
 from tests import tiny
 
 PAIRS = [([3, 4, 5, 6], [7, 3]), ([5, 8], [4, 4, 6, 3])]

@@ -9,8 +9,8 @@ from hierjax import config
 from hierjax.data import packing
 from hierjax.data.corpus import Corpus
 from hierjax.data.vocab import END, PAD, START
-from hierjax.experiments.questions import QuestionExperiment
 from hierjax.models import layers
+from hierjax.sequences.experiment import SequenceExperiment
 from hierjax.studies.questions import examples
 from tests import tiny
 from tests.models import reference
@@ -147,5 +147,5 @@ def test_fused_projections_start_as_separate_xavier_matrices():
 @pytest.mark.parametrize(("name", "millions"), [("lm_form", 18.9), ("seq2seq_form", 25.2)])
 def test_paper_size_models_have_the_papers_parameters(name, millions):
     corpus = Corpus.encode(examples.generate("form", examples.Sizes(400, 1, 1, 1, 1)))
-    count = QuestionExperiment(config.load(name).points[""], corpus).learner.parameter_count
+    count = SequenceExperiment(config.load(name).points[""], corpus).learner.parameter_count
     assert count // 100_000 == round(millions * 10)

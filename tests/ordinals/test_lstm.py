@@ -4,7 +4,8 @@ import jax.numpy as jnp
 import numpy as np
 import pytest
 
-from hierjax import config, datasets, experiments
+from hierjax import config
+from hierjax.core.study import build_experiment, load_data
 from hierjax.training import optimizer
 from hierjax.training.trainer import Trainer
 from tests import tiny
@@ -13,7 +14,7 @@ from tests import tiny
 def experiment(**changes):
     settings = {"seeds": "4", "data.name": "interpolation", "data.train_size": 30} | changes
     cell = config.load("lstm_ordinals", settings).points[""]
-    return experiments.build(cell, datasets.load(cell.data))
+    return build_experiment(cell, load_data(cell.data))
 
 
 def plain_inputs(drawn):

@@ -6,8 +6,8 @@ import pytest
 
 import hierjax
 from hierjax import config
-from hierjax.analysis.ordinals import published, tables
-from hierjax.config import ordinals
+from hierjax.studies.ordinals import paper as ordinals
+from hierjax.studies.ordinals import published, tables
 from hierjax.studies.ordinals.trials import WORDS
 from tests.ordinals import reference
 

@@ -3,7 +3,9 @@ import pytest
 
 from hierjax.data.corpus import Corpus
 from hierjax.data.pairs import Pair
-from hierjax.studies.questions import conditions, examples, scoring, syntax
+from hierjax.sequences import scoring
+from hierjax.studies.questions import conditions, examples, syntax
+from hierjax.studies.questions.study import RELATIVE_CLAUSES
 
 SIZES = examples.Sizes(train=50, dev=2, test=2, gen=60, gen_two_rc=30)
 
@@ -12,7 +14,7 @@ def generated(name, split):
     corpus = Corpus.encode(examples.generate(name, SIZES))
     made = examples.sentences(SIZES, 0, conditions.DATASETS[name].language)
     trees = [tree for where, _, tree in made if where == split]
-    return corpus, trees, scoring.AnswerKey(corpus.splits[split], corpus)
+    return corpus, trees, scoring.AnswerKey(corpus.splits[split], corpus, RELATIVE_CLAUSES)
 
 
 @pytest.mark.parametrize("name", ["form", "form_tense", "form_no_agr", "original"])

@@ -6,7 +6,7 @@ import pytest
 from jax.experimental.compilation_cache import compilation_cache
 
 import hierjax
-from hierjax import dispatch
+from hierjax.running import dispatch
 from hierjax.training import compiled
 
 
@@ -33,22 +33,22 @@ def configure(settings):
 @pytest.mark.parametrize(
     ("fragile", "seeds", "is_cached"),
     [("cpu", "0", False), ("cpu", "0-2", True), ("tpu", "0", True)],
-    ids=["a TPU in lanes", "a whole TPU", "another platform in lanes"],
+    ids=["a TPU in partitions", "a whole TPU", "another platform in partitions"],
 )
 def test_no_cache_on_chips_without_the_first(
     cache, tmp_path, monkeypatch, fragile, seeds, is_cached
 ):
-    def train(queue, job, team):
-        def lane_program(x):
+    def train(queue, job, hosts):
+        def partition_program(x):
             return x + 1
 
-        jax.jit(lane_program)(jax.device_put(np.ones(3), team.devices[0]))
+        jax.jit(partition_program)(jax.device_put(np.ones(3), hosts.devices[0]))
 
     monkeypatch.setattr(compiled, "_FRAGILE_PLATFORM", fragile)
     monkeypatch.setattr(dispatch._Queue, "_train", train)
     jax.jit(lambda x: x - 1)(1.0)  # The process has used the cache before.
     hierjax.train("quickstart", tmp_path / "run", {"seeds": seeds})
-    assert any(cache.glob("*lane_program*")) == is_cached
+    assert any(cache.glob("*partition_program*")) == is_cached
 
 
 @pytest.mark.parametrize("variable", ["TPU_VISIBLE_CHIPS", "TPU_VISIBLE_DEVICES", "OTHER"])

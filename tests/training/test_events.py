@@ -3,10 +3,10 @@ import threading
 import pytest
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
-from hierjax import paths
-from hierjax.locks import LockLost
-from hierjax.paths import gcs
-from hierjax.runs import Row
+from hierjax.storage import paths
+from hierjax.storage.locks import LockLost
+from hierjax.storage.paths import gcs
+from hierjax.storage.runs import Row
 from hierjax.training import events
 
 

@@ -12,9 +12,9 @@ import pandas as pd
 import pytest
 
 import hierjax
-from hierjax import locks, paths
-from hierjax.runs import RunFolder
-from hierjax.saves import Saves
+from hierjax.storage import locks, paths
+from hierjax.storage.runs import RunFolder
+from hierjax.storage.saves import Saves
 from hierjax.training import compiled, seeds
 from hierjax.training.step import Learner
 from hierjax.training.trainer import Trainer
@@ -173,7 +173,7 @@ def test_a_copy_that_broke_off_is_made_again(tiny_run, tmp_path, monkeypatch, na
         paths.write_atomically(path, content)
 
     with monkeypatch.context() as patch, pytest.raises(OSError):
-        patch.setattr("hierjax.runs.write_atomically", write)
+        patch.setattr("hierjax.storage.runs.write_atomically", write)
         copy.copy_from(source)
     copy.check(source.config())
     assert not copy.has_finished(source.config())
@@ -188,7 +188,7 @@ def test_a_signal_does_not_wait_for_data(tmp_path, hierjax_command, monkeypatch)
         os.kill(os.getpid(), signal.SIGTERM)
         released.wait()
 
-    monkeypatch.setattr("hierjax.datasets.Recipe.corpus", endless)
+    monkeypatch.setattr("hierjax.sequences.datasets.Recipe.corpus", endless)
     try:
         assert hierjax_command(*tiny.command(tmp_path, name="quickstart")).status == 143
     finally:

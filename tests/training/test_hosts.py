@@ -13,9 +13,9 @@ import pytest
 from hypothesis import strategies as st
 
 import hierjax
-from hierjax.runs import RunFolder
+from hierjax.storage.runs import RunFolder
 from hierjax.training import cluster
-from hierjax.training.team import Board, Team
+from hierjax.training.hosts import Hosts, Messages
 from launch import check_kills
 from tests import tiny
 
@@ -137,20 +137,24 @@ def test_a_short_campaign_of_kills(tmp_path, capsys, monkeypatch):
 
 def test_240_runs_fill_64_chips():
     for points, seeds in ((24, 10), (1, 240), (240, 1), (48, 5), (12, 20)):
-        lanes = cluster.lane_count(points, seeds, 64)
-        assert -(-points // lanes) * -(-seeds // (64 // lanes)) == 4  # 240 / 64, rounded up.
+        partitions = cluster.partition_count(points, seeds, 64)
+        assert (
+            -(-points // partitions) * -(-seeds // (64 // partitions)) == 4
+        )  # 240 / 64, rounded up.
 
 
 @hypothesis.given(
     st.lists(st.integers(1, 8), min_size=1, max_size=9), st.integers(1, 99), st.data()
 )
 def test_any_seeds_go_evenly_on_any_devices(counts, seeds, data):
-    world = Team(Board(), "all", dict(enumerate(counts)), range(counts[0]))
+    world = Hosts(Messages(), "all", dict(enumerate(counts)), range(counts[0]))
     shares = world.shares(range(seeds))
     assert [seed for share in shares for seed in share] == list(range(seeds))
     most = -(-seeds // sum(counts))
     assert all(0 < len(share) <= most * n for share, n in zip(shares, counts, strict=False))
-    assert world.crew("", len(shares)).shares(range(seeds)) == shares
+    assert world.subset("", len(shares)).shares(range(seeds)) == shares
 
-    lanes = cluster.lanes(world, data.draw(st.integers(1, sum(counts))))
-    assert [device for lane in lanes for device in lane.devices] == list(range(counts[0]))
+    partitions = cluster.partitions(world, data.draw(st.integers(1, sum(counts))))
+    assert [device for partition in partitions for device in partition.devices] == list(
+        range(counts[0])
+    )

@@ -9,7 +9,7 @@ import orbax.checkpoint as ocp
 import pytest
 
 import hierjax
-from hierjax import paths
+from hierjax.storage import paths
 from hierjax.training import internals
 
 PRIVATE = re.compile(r"\._src\b|\bjaxlib\._|\bunittest\b|\bocp\.multihost\b")
@@ -30,7 +30,7 @@ def test_jax_keeps_its_coordination_client_where_we_look(monkeypatch):
 def test_jaxs_coordination_client_has_the_methods_that_the_board_calls():
     from jax._src.lib import _jax
 
-    source = (Path(internals.__file__).parent / "team.py").read_text("utf-8")
+    source = (Path(internals.__file__).parent / "hosts.py").read_text("utf-8")
     called = set(re.findall(r"_client\.(\w+)\(", source))
     assert called
     assert called - set(dir(_jax.DistributedRuntimeClient)) == set()

@@ -62,7 +62,7 @@ def test_a_run_keeps_its_precision_on_other_hardware(
 
 
 def test_the_points_of_a_sweep_share_one_precision(machine, tmp_path):
-    from hierjax.runs import RunFolder
+    from hierjax.storage.runs import RunFolder
 
     def settle(*widths):
         configs = [config.load("lm_form", {"model.width": w}).points[""] for w in widths]

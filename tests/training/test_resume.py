@@ -5,8 +5,8 @@ from unittest import mock
 import pytest
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
-from hierjax.runs import RunFolder
-from hierjax.saves import Saves
+from hierjax.storage.runs import RunFolder
+from hierjax.storage.saves import Saves
 from hierjax.training.trainer import Trainer
 from tests import tiny
 

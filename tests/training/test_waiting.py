@@ -10,8 +10,7 @@ import sys
 import jax
 import pytest
 
-from hierjax import interrupts
-from hierjax.training import team
+from hierjax.training import hosts, interrupts
 from tests import tiny
 
 
@@ -48,12 +47,12 @@ class SlowClient:
 
 @pytest.fixture(autouse=True)
 def no_pauses(monkeypatch):
-    monkeypatch.setattr(team, "_POLL_SECONDS", 0)
+    monkeypatch.setattr(hosts, "_POLL_SECONDS", 0)
 
 
 def test_a_long_wait_leaves_one_timed_out_request_in_the_coordinator():
     client = SlowClient(misses=100)
-    assert team.Board(client).read("late") == "here"
+    assert hosts.Messages(client).read("late") == "here"
     assert client.timeouts == 1
 
 
@@ -61,9 +60,9 @@ def test_a_waiting_host_passes_on_its_signal():
     client = SlowClient(misses=3)
     with interrupts.caught():
         interrupts.request(signal.SIGTERM)
-        team.Board(client).read("late")
+        hosts.Messages(client).read("late")
     with interrupts.caught():
-        assert team.Board(client).signal() == signal.SIGTERM
+        assert hosts.Messages(client).signal() == signal.SIGTERM
 
 
 HOST = """

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from hierjax.data.pairs import SPLITS
 from hierjax.errors import InputError
 from hierjax.grammar.composition import meaning
-from hierjax.studies import splits
+from hierjax.sequences import splits
 from hierjax.studies.own_grammar.design import Design, Language
 from hierjax.studies.own_grammar.sentences import Sentence, draws
 

@@ -10,9 +10,9 @@ from hierjax.data.pairs import MEANING_MARKER, Pair, Splits
 from hierjax.errors import unknown
 from hierjax.grammar.pcfg import Grammar
 from hierjax.grammar.trees import Tree
+from hierjax.sequences.splits import DEAL, check_sizes
 from hierjax.studies.questions import syntax
 from hierjax.studies.questions.conditions import DATASETS, Language, Translation, question
-from hierjax.studies.splits import DEAL, check_sizes
 
 _FORM_TASKS: dict[str, Translation] = {"DECL": Tree.words, "QUEST": question}
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from hierjax.data.pairs import MEANING_MARKER, SPLITS, Pair, Splits
 from hierjax.errors import unknown
 from hierjax.grammar.trees import Tree
-from hierjax.studies.splits import DEAL, check_sizes
+from hierjax.sequences.splits import DEAL, check_sizes
 from hierjax.studies.transformations import semantics, syntax
 from hierjax.studies.transformations.conditions import DATASETS, Transformation, transformation_of
 

@@ -1,1 +1,0 @@
-"""Tables and figures from run folders. Nothing here needs JAX."""

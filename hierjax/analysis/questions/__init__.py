@@ -1,1 +1,0 @@
-"""The report on sequence models, beside the results of Yedetore & Kim."""

@@ -1,0 +1,1 @@
+"""What all reports share: curves, statistics, tables, figures and pages."""

@@ -1,0 +1,136 @@
+"""Runs as a report sees them: every seed's curves, and where they end."""
+
+import dataclasses
+import functools
+from collections.abc import Sequence
+from pathlib import Path
+
+import pandas as pd
+from ml_collections import ConfigDict
+
+from hierjax.config import catalog, parse_seeds, settings
+from hierjax.storage import runs, sweep_folders
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Result:
+    """A run under the name that a report gives it."""
+
+    name: str
+    config: ConfigDict
+    metrics: pd.DataFrame
+    finished: bool
+    folder: runs.RunFolder
+    diverged: tuple[int, ...] = ()
+    """Seeds that are left out of `metrics`, and so of every figure. Tables must say so."""
+
+    @property
+    def study(self) -> catalog.Entry:
+        """The study that the run belongs to."""
+        return catalog.study_of(self.config.data.name)
+
+    @functools.cached_property
+    def step(self) -> int:
+        """The latest evaluation that is whole and has every seed, or 0."""
+        seeds = len(parse_seeds(self.config.seeds)) - len(self.diverged)
+        rows = self.metrics.groupby(["step", "seed"]).size().groupby("step")
+        whole = (rows.size() == seeds) & (rows.nunique() == 1)
+        return int(whole.index[whole].max()) if whole.any() else 0
+
+    @functools.cached_property
+    def latest(self) -> pd.DataFrame:
+        """The rows of `step`."""
+        return self.metrics[self.metrics.step == self.step]
+
+    @functools.cached_property
+    def headline(self) -> tuple[str, str]:
+        """The split and metric that are the run's outcome."""
+        measured = dict.fromkeys(zip(self.latest.split, self.latest.metric, strict=True))
+        return self.study.headline(self.config, list(measured))
+
+    @property
+    def on_gen(self) -> pd.Series:
+        """Each seed's `headline`, if that is about generalization."""
+        values = self.outcomes(*self.headline)
+        return values.iloc[:0] if self.headline[0] == "test" else values
+
+    def outcomes(self, split: str, metric: str) -> pd.Series:
+        """Each seed's value at `step`. It is empty if the run has no such metric."""
+        return _select(self.latest, split, metric).set_index("seed").value
+
+    def curves(self, split: str, metric: str) -> pd.DataFrame:
+        """Steps by seeds. A seed that stopped early holds the value of its best weights."""
+        rows = _select(self.metrics, split, metric)
+        curves = rows.pivot(index="step", columns="seed", values="value")
+        ends = self.outcomes("train", "last_step" if split == "train" else "best_step")
+        if len(curves) and len(ends):
+            curves = curves.reindex(curves.index.union(ends.astype(int).unique()))
+            for seed, value in self.outcomes(split, metric).items():
+                curves.loc[curves.index >= ends[seed], seed] = value
+            curves = curves.interpolate("index", limit_area="inside")
+        return curves
+
+    def control_among(self, results: Sequence["Result"]) -> "Result | None":
+        """The run that differs only in having the control dataset: if one does, with our seeds."""
+        if name := self.study.controls.get(self.config.data.name):
+            wanted = settings.build(self.config, {"data.name": name})
+            found = [result for result in results if result.has_settings(wanted)]
+            return min(found, key=lambda r: r.config.seeds != self.config.seeds, default=None)
+        return None
+
+    def has_settings(self, config: ConfigDict) -> bool:
+        """Whether this is the experiment `config`, with whatever seeds."""
+        config = settings.build(config, {"seeds": self.config.seeds})
+        same_length = config.train.steps == self.config.train.steps
+        return same_length and not settings.differences(self.config, config)
+
+
+def _select(rows: pd.DataFrame, split: str, metric: str) -> pd.DataFrame:
+    return rows[(rows.split == split) & (rows.metric == metric)]
+
+
+def table(folder: runs.RunFolder) -> pd.DataFrame:
+    """A run's metrics."""
+    return pd.DataFrame(folder.metrics(), columns=list(runs.Row._fields))
+
+
+def load(paths: Sequence[Path]) -> list[Result]:
+    """The runs at `paths`, sweeps expanded, each named by as much of its path as sets it apart."""
+    kept: dict[Path, Result] = {}
+    for run in (run for path in paths for run in sweep_folders.find(path)):
+        path, finished = run.path.resolve(), run.finished_at() is not None
+        rows = table(run)
+        diverged = tuple(runs.diverged(rows.itertuples(index=False)))
+        sound = rows[~rows.seed.isin(diverged)]
+        result = Result(path.name, run.config(), sound, finished, run, diverged)
+        # Sweeps that share a point hold copies of it, which are one result.
+        if not any(_is_copy(result, other) for other in kept.values()):
+            kept[path] = result
+    depth = 1
+    while len(set(names := ["/".join(path.parts[-depth:]) for path in kept])) < len(kept):
+        depth += 1
+    return [
+        dataclasses.replace(result, name=name)
+        for name, result in zip(names, kept.values(), strict=True)
+    ]
+
+
+def _is_copy(one: Result, other: Result) -> bool:
+    same_run = (one.name, one.config) == (other.name, other.config)
+    return same_run and one.metrics.equals(other.metrics)
+
+
+def latest(results: Sequence[Result]) -> pd.DataFrame:
+    """Every seed's values at each run's latest evaluation."""
+    parts = [result.latest.assign(run=result.name) for result in results]
+    table = pd.concat([part for part in parts if len(part)] or parts[:1], ignore_index=True)
+    return table[["run", *runs.Row._fields]]
+
+
+def summary(results: Sequence[Result]) -> pd.DataFrame:
+    """Across seeds, at each run's latest evaluation. Diverged seeds are counted, not averaged."""
+    groups = latest(results).groupby(["run", "step", "split", "metric"], sort=False).value
+    table = groups.agg(seeds="size", mean="mean", sd="std", min="min", max="max")
+    table.loc[groups.count() < table.seeds, ["mean", "sd", "min", "max"]] = float("nan")
+    table = table.reset_index()
+    return table.assign(diverged=table.run.map({r.name: len(r.diverged) for r in results}))

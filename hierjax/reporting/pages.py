@@ -1,0 +1,59 @@
+"""The files of a report: CSV tables, figures, and one self-contained web page."""
+
+import base64
+import html
+import io
+from collections.abc import Iterable
+from pathlib import Path
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from hierjax.storage.paths import write_atomically
+
+_PAGE = """<!doctype html>
+<html lang="en">
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>{title}</title>
+<style>
+body {{ font: 15px/1.5 system-ui, sans-serif; max-width: 72em; margin: 2em auto; padding: 0 1em }}
+table {{ border-collapse: collapse; display: block; overflow-x: auto; margin: 1em 0 }}
+th, td {{ padding: .2em .8em; text-align: left; border-bottom: 1px solid #ddd }}
+td {{ font-variant-numeric: tabular-nums; white-space: nowrap }}
+img {{ max-width: 100% }}
+summary {{ cursor: pointer; font-weight: bold; margin: .6em 0 }}
+</style>
+<h1>{title}</h1>
+{body}
+</html>
+"""
+
+
+def write_page(path: Path, title: str, parts: Iterable[str]) -> None:
+    """Writes a page. `title` is text, and `parts` are HTML."""
+    write_atomically(path, _PAGE.format(title=html.escape(title), body="\n".join(parts)))
+
+
+def details(title: str, content: str, is_open: bool = False) -> str:
+    """A section that folds. `title` is text, and `content` is HTML."""
+    tag = "<details open>" if is_open else "<details>"
+    return f"{tag}<summary>{html.escape(title)}</summary>{content}</details>"
+
+
+def figure(out: Path, name: str, caption: str, drawing: Figure) -> str:
+    """Writes `name.pdf` and `name.png` into `out`, and returns a section that holds the image."""
+    for kind in ("pdf", "png"):
+        drawing.savefig(image := io.BytesIO(), format=kind, dpi=130)
+        write_atomically(out / f"{name}.{kind}", image.getvalue())
+    source = f"data:image/png;base64,{base64.b64encode(image.getvalue()).decode()}"
+    return details(caption, f'<img alt="{html.escape(caption)}" src="{source}">', True)
+
+
+def write_csv(
+    path: Path, table: pd.DataFrame, text_columns: Iterable[str] = ("run", "against")
+) -> None:
+    """Writes a table. In `text_columns`, a spreadsheet will not run "=1+1" as a formula."""
+    names = table.columns.intersection(list(text_columns))
+    safe = {name: table[name].replace(r"^(?=[=+@\t\r-])", "'", regex=True) for name in names}
+    write_atomically(path, table.assign(**safe).to_csv(index=False))

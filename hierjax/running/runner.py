@@ -1,0 +1,139 @@
+"""Trains one config in its folder, on some hosts: afresh, from a checkpoint, or with more seeds."""
+
+import contextlib
+import time
+import zlib
+
+from absl import logging
+from ml_collections import ConfigDict
+
+from hierjax.config import parse_seeds, settings
+from hierjax.core.experiment import Experiment, Share
+from hierjax.core.study import Data, build_experiment, study_of
+from hierjax.errors import InputError
+from hierjax.running import provenance
+from hierjax.storage import locks, paths
+from hierjax.storage.runs import RunFolder
+from hierjax.training import precision, stopping
+from hierjax.training.checkpoints import Reader, Writer
+from hierjax.training.hosts import Hosts
+from hierjax.training.loop import Loop
+from hierjax.training.schedule import Schedule
+from hierjax.training.trainer import Trainer
+from hierjax.training.types import Evaluator
+
+_VISIBLE_WITHIN = 90  # Seconds. NFS may remember for a minute that a file was absent.
+
+
+def train(
+    config: ConfigDict, data: Data, folder: RunFolder, available: Hosts, profile: bool = False
+) -> None:
+    """Brings the run to its end. Hosts for which there are no seeds return at once."""
+    seeds = parse_seeds(config.seeds)
+    shares = available.shares(seeds)
+    if available.rank >= len(shares):
+        return
+    hosts = available.subset("run", len(shares))
+    with contextlib.ExitStack() as stack, hosts.together():
+        (chosen,) = hosts.lead(lambda: precision.settle([(config, folder)]))
+        config = precision.settled(config, chosen)
+        if len(set(hosts.gather(data.fingerprint))) > 1:
+            raise InputError("the hosts have different data. Give each the same files.")
+        guard = stack.enter_context(locks.hold(folder.path)).check if hosts.leads else lambda: None
+        step, lacking = hosts.lead(lambda: _open(folder, config, data.fingerprint))
+        newcomers = _catch_up(config, data, folder, hosts, step, lacking) if lacking else None
+
+        experiment = build_experiment(config, data, Share(shares[hosts.rank], hosts.devices))
+        hosts.lead(lambda: _begin(experiment, data.fingerprint, folder, hosts, step, newcomers))
+        _await_sight_of(folder)
+        trainer, evaluator, stopper = _restore(experiment, folder, step)
+        schedule = Schedule(
+            config.train.steps,
+            config.eval.every,
+            config.checkpoint.every,
+            config.stop.every if stopper else 0,
+            config.checkpoint.snapshot_every,
+        )
+        with Writer(folder, shares, hosts.rank) as writer:
+            Loop(trainer, evaluator, stopper, schedule, folder, writer, hosts, guard).run(profile)
+
+
+def _open(folder: RunFolder, config: ConfigDict, fingerprint: str) -> tuple[int, list[int]]:
+    """The step to go on from, and the seeds that its checkpoint lacks."""
+    folder.check(config, fingerprint)  # Again, now that nobody else can write.
+    folder.tidy()
+    step = folder.saves.recover()
+    folder.snapshots.remove_after(step)
+    lacking = set(parse_seeds(config.seeds)) - folder.saves.seeds(step) if step else ()
+    return step, sorted(lacking)
+
+
+def _catch_up(
+    config: ConfigDict, data: Data, folder: RunFolder, hosts: Hosts, step: int, seeds: list[int]
+) -> RunFolder:
+    """Trains new seeds up to the others' step, as a run of their own that can itself resume."""
+    name = f"seeds_{seeds[0]}-{seeds[-1]}_{zlib.crc32(repr((seeds, step)).encode()):08x}"
+    logging.info("%s: bringing %d more seeds up to step %d.", folder.path, len(seeds), step)
+    # Its last evaluation is made again with all the seeds, so it can be the short one.
+    changes = {"seeds": seeds, "train.steps": step, "eval.final_size": config.eval.size}
+    train(settings.build(config, changes), data, side := RunFolder(folder.adding / name), hosts)
+    return side
+
+
+def _begin(
+    experiment: Experiment,
+    fingerprint: str,
+    folder: RunFolder,
+    hosts: Hosts,
+    step: int,
+    newcomers: RunFolder | None,
+) -> None:
+    config, layout = experiment.config, experiment.layout
+    logging.info(
+        "%s: %s on %s, %s parameters, %s, seeds %s (%s%s).",
+        folder.path,
+        config.model.name,
+        config.data.name,
+        f"{experiment.learner.parameter_count:,}",
+        config.precision,
+        config.seeds,
+        f"{len(hosts.counts)} hosts; on this one " if len(hosts.counts) > 1 else "",
+        layout.describe(len(experiment.seeds)),
+    )
+    data = {"fingerprint": fingerprint, **experiment.data_facts()}
+    facts = {"parameters": experiment.learner.parameter_count, "data": data}
+    launch = provenance.launch(step, layout, len(hosts.counts))
+    folder.begin(
+        config, experiment.vocabulary(), facts, launch, study_of(config.data.name).own_code(config)
+    )
+    if newcomers:
+        folder.adopt(newcomers, step)
+        paths.remove_tree(newcomers.path)
+    if step:
+        logging.info("Resuming from step %d.", step)
+
+
+def _await_sight_of(folder: RunFolder) -> None:
+    for _ in range(_VISIBLE_WITHIN):
+        if folder.exists():
+            return
+        time.sleep(1)
+    raise InputError(
+        f"{folder.path} is not the same folder on every host. Give a --workdir on gs:// or on a "
+        "shared disk."
+    )
+
+
+def _restore(
+    experiment: Experiment, folder: RunFolder, step: int
+) -> tuple[Trainer, Evaluator, stopping.Stopper | None]:
+    learner, stop = experiment.learner, experiment.config.stop
+    saved, shapes = Reader(folder.saves, step, experiment.seeds), learner.state_shapes
+    saved_S = saved.state(shapes) if step else None
+    trainer = Trainer(learner, experiment.seeds, experiment.layout, saved_S, step)
+    evaluator = experiment.evaluator()
+    if not stop.patience:
+        return trainer, evaluator, None
+    rule = stopping.Rule(stop.patience, stop.criterion != "loss", evaluator.validate)
+    best = saved.best(shapes.params) if step else None
+    return trainer, evaluator, stopping.Stopper(rule, trainer, best)

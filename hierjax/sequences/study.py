@@ -1,0 +1,249 @@
+"""What the studies of sentence pairs have in common. Each adds where its pairs come from."""
+
+from __future__ import annotations
+
+import abc
+import re
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
+
+from ml_collections import ConfigDict
+
+from hierjax.config import settings
+from hierjax.config.catalog import Measure
+from hierjax.config.checks import refuse
+from hierjax.config.settings import Setting
+from hierjax.core.study import Study, study_of
+from hierjax.data.pairs import SPLITS, Splits
+from hierjax.data.readers import files
+from hierjax.errors import InputError
+from hierjax.models.catalog import MODELS, Model
+from hierjax.sequences.splits import MAX_HELD_OUT_SIZE, Source
+
+if TYPE_CHECKING:
+    from hierjax.core.experiment import Experiment, Share
+    from hierjax.core.run import Run
+    from hierjax.data.corpus import Corpus
+    from hierjax.reporting.sections import Section
+    from hierjax.storage.runs import RunFolder
+
+MIXES = {
+    "data.meaning_percent": Setting(100.0, high=100),
+    "data.noise_percent": Setting(0.0, high=100),
+    "data.noise": Setting("swap", choices=("swap", "tokens")),
+    "data.disambiguating": Setting(0, high=50_000),
+    "data.weights": Setting(""),
+    "data.fresh": Setting(False),
+}
+MODEL_KINDS = {
+    "model.cell": Setting("transformer", choices=tuple(MODELS)),
+    "model.attention": Setting("none", choices=("none", "content", "location")),
+    "model.objective": Setting("all", choices=("all", "prefix")),
+    "model.module": Setting(""),
+}
+KEYS = {
+    "data.dev_size": Setting(1_000, low=1),
+    "data.gen_size": Setting(10_000, low=1),
+    "data.gen_two_rc_size": Setting(2_000, low=1),
+    **MIXES,
+    **MODEL_KINDS,
+    "model.heads": Setting(8, low=1),
+    "model.ff_width": Setting(2048, low=1, high=262_144),
+    "train.examples_per_row": Setting(0, high=64),
+    "stop.patience": Setting(0),
+    "eval.diagnostic": Setting("auto"),
+}
+
+# In a narrower model, rounding the operands takes a CPU about as long as the products save.
+_LEAST_WIDTH_FOR_CPU_BFLOAT16 = 256
+_OVERVIEW = [
+    ("dev", "first_word"),
+    ("test", "exact_match"),
+    ("test", "first_word"),
+    ("gen", "exact_match"),
+    ("gen", "first_word_linear"),
+    ("gen", "first_word"),
+    ("gen", "diagnostic_linear"),
+    ("gen", "diagnostic"),
+]
+
+
+class Kinds(NamedTuple):
+    """Kinds of sentence that are scored apart, and what gives a sentence's kind from its words."""
+
+    names: Sequence[str] = ()
+    of: Callable[[Sequence[str]], str] = lambda words: ""
+
+
+NO_KINDS = Kinds()
+
+
+class Published(NamedTuple):
+    """A result in words, and its mean where the paper gives the numbers."""
+
+    words: str = ""
+    mean: float = float("nan")
+
+
+class SequenceStudy(Study):
+    """A study in which a language model or an encoder-decoder turns sentences into others."""
+
+    models = ("lm", "seq2seq")
+    config = "lm_form"
+    keys = KEYS
+    kinds = NO_KINDS
+    audits = False
+    """Whether to warn of what is doubtful in the data, such as a leak into a held-out split."""
+
+    @abc.abstractmethod
+    def source(self, data: ConfigDict) -> Source:
+        """Checks the settings, and that any files can be read, without making the pairs."""
+
+    def diagnostic(self, data: ConfigDict) -> str:
+        """What `eval.diagnostic=auto` stands for, if the data's settings decide that."""
+        return "auto"
+
+    def published(self, config: ConfigDict) -> Published:
+        """What a paper found for a run like this."""
+        return Published()
+
+    def check(self, config: ConfigDict) -> None:
+        train = config.train
+        if not train.batch_size:
+            raise InputError(
+                "train.batch_size=0 is too small for a sequence model. Give at least 1."
+            )
+        _check_model(config)
+        if not re.fullmatch(
+            r"auto|first_word|parting|output|[1-9][0-9]{0,2}", config.eval.diagnostic
+        ):
+            raise InputError(
+                f"eval.diagnostic={config.eval.diagnostic} is not known. Use auto, first_word, "
+                "parting, output, or a word's number, such as 2."
+            )
+        if train.examples_per_row and train.batch_size % train.examples_per_row:
+            raise InputError(
+                f"train.examples_per_row={train.examples_per_row} does not divide "
+                f"train.batch_size={train.batch_size}. Give a divisor, or 0 to have one chosen."
+            )
+
+    def presets(self) -> Mapping[str, Callable[[ConfigDict], ConfigDict]]:
+        return {"small": self.small}
+
+    def small(self, config: ConfigDict) -> ConfigDict:
+        """`config`, scaled down to minutes on a laptop."""
+        is_lm, layers = config.model.name == "lm", MODELS[config.model.cell].small_layers
+        sizes = {"train": 30_000, "test": 2_000, "gen": 2_000, "gen_two_rc": 600}
+        overrides = {
+            "seeds": "0-3",
+            **{f"data.{split}_size": size for split, size in sizes.items()},
+            "model.layers": layers[0] if is_lm else layers[1],
+            "model.width": 64,
+            "model.heads": 4,
+            "model.ff_width": 256 if is_lm else 128,
+            "train.steps": 3_000,
+            "train.batch_size": 16,
+            # At a rate of 1e-3, so short a run leaves both models half trained.
+            "train.learning_rate": 4e-3,
+            "train.warmup_steps": 300,
+            "train.weight_decay": 0.1,
+            "stop.every": 100 if config.stop.patience else config.stop.every,
+            "eval.every": 250,
+            "eval.size": 100,
+            "checkpoint.every": 1_000,
+            "checkpoint.snapshot_every": 500,
+        }
+        return settings.build(config, overrides)
+
+    def suits_bfloat16(self, config: ConfigDict, on_cpu: bool) -> bool:
+        places = model_of(config).bfloat16_on
+        if on_cpu:
+            return "cpu" in places and config.model.width >= _LEAST_WIDTH_FOR_CPU_BFLOAT16
+        return "accelerator" in places
+
+    def headline(self, config: ConfigDict, measured: Sequence[Measure]) -> Measure:
+        """How hierarchical the run is; or failing that, how right."""
+        order = ["gen", *(split for split, _ in measured if split not in ("dev", "test"))]
+        wanted = [(split, metric) for split in order for metric in ("diagnostic", "first_word")]
+        return next((key for key in wanted if key in measured), ("test", "exact_match"))
+
+    def overview(self, config: ConfigDict) -> Sequence[Measure]:
+        return _OVERVIEW
+
+    def plan_data(self, data: ConfigDict, kept: dict[str, Any]) -> Callable[[], Corpus]:
+        from hierjax.sequences import datasets
+
+        return datasets.plan(self.source, data, kept, self.audits)
+
+    def plan_export(self, data: ConfigDict, seed: int) -> Callable[[], Splits]:
+        from hierjax.sequences import datasets
+
+        seeded = settings.build({"data": data}, {"data.seed": data.seed or seed}).data
+        return datasets.recipe(self.source, seeded).make
+
+    def own_code(self, config: ConfigDict) -> bytes:
+        path = config.model.module.rpartition(":")[0]
+        return files.read_bytes(path, "model.module") if path else b""
+
+    def experiment(self, config: ConfigDict, data: Corpus, share: Share) -> Experiment:
+        from hierjax.sequences.experiment import SequenceExperiment
+
+        return SequenceExperiment(config, data, share)
+
+    def open(self, folder: RunFolder) -> Run:
+        from hierjax.sequences.run import SequenceRun
+
+        return SequenceRun(folder)
+
+    def sections(self) -> Sequence[Section]:
+        from hierjax.sequences import report
+
+        return [report.generalization, report.learning_curves]
+
+
+def sequence_study(dataset: str) -> SequenceStudy:
+    """The study that has a dataset of sentence pairs."""
+    return cast(SequenceStudy, study_of(dataset))
+
+
+def model_of(config: ConfigDict, code: bytes = b"") -> Model:
+    """The model that a config asks for. `code` is the file that `model.module` names."""
+    if not (named := config.model.module):
+        return MODELS[config.model.cell]
+
+    def build(spec: Any, encoder: bool) -> Any:
+        from hierjax.models import own
+
+        return own.build(named, code, spec, encoder)
+
+    return Model(named, "The user's own module.", build)
+
+
+def split_sizes(data: ConfigDict) -> dict[str, int]:
+    """The examples that a generator must make for each split."""
+    sizes = {split: data[f"{split}_size"] for split in SPLITS}
+    sizes["gen"] += data.disambiguating  # They move to `train`.
+    if data.gen_size <= MAX_HELD_OUT_SIZE < sizes["gen"]:
+        raise InputError(
+            f"data.gen_size and data.disambiguating come to {sizes['gen']:,}, and the limit is "
+            f"{MAX_HELD_OUT_SIZE:,}. Lower one."
+        )
+    return sizes
+
+
+def _check_model(config: ConfigDict) -> None:
+    model, kind = config.model, model_of(config)
+    if model.module:
+        if not re.fullmatch(r".+:\w+", model.module):
+            raise InputError(f"model.module={model.module} cannot be read. Give FILE.py:Class.")
+        refuse(config, ["model.cell", "model.attention"], "model.module")
+    refuse(config, ["model.attention" if model.name == "lm" else "model.objective"], "model.name")
+    if not kind.takes_attention:
+        refuse(config, ["model.attention"], "model.cell")
+    if kind.has_heads and model.width % model.heads:
+        raise InputError(
+            f"model.heads={model.heads} does not divide model.width={model.width}. "
+            "Make the width a multiple of the heads."
+        )
+    if not kind.packs and config.train.examples_per_row > 1:
+        raise InputError("only the Transformers pack rows. Drop train.examples_per_row.")

@@ -1,0 +1,149 @@
+"""Predicting and decoding sequences of tokens."""
+
+import dataclasses
+from typing import Any, Generic, NamedTuple, TypeVar
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from hierjax.data.packing import Batch, Rows
+from hierjax.data.vocab import PAD, START
+from hierjax.errors import InputError
+from hierjax.models import decoding, watching
+from hierjax.models.arithmetic import Arithmetic
+from hierjax.models.dropout import draw_noise
+from hierjax.models.transformer import EncoderDecoder, LanguageModel
+from hierjax.training.step import with_rounded
+from hierjax.training.types import Params, Task
+
+Array = TypeVar("Array", jax.Array, np.ndarray)
+
+
+class Scores(NamedTuple, Generic[Array]):
+    """What one teacher-forced pass says about each example."""
+
+    loss_sum: Array
+    loss_count: Array
+    log_prob: Array
+    """Of the target's words and the end token, given the source."""
+    errors: Array
+    """Target tokens that are not the likeliest. With none, greedy decoding gives the target."""
+    first_word: Array
+    first_choice: Array
+    """The likeliest first word among the task's `choices`."""
+    first_error: Array
+    """Its place in the target. Greedy decoding follows the target up to there."""
+    instead: Array
+    """The likeliest token at that place."""
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class SequenceTask(Task):
+    """Next-token prediction: of everything in a language model, of the target with an encoder."""
+
+    model: Any
+    encoder: bool
+    choices: tuple[int, ...] = ()
+    prefix: bool = False
+    """Whether a language model reads the whole source at once, and predicts only the target."""
+    packs: bool = True
+    """Whether a row may hold several examples."""
+    longest_source: int | None = None
+
+    def check_length(self, longest: int) -> None:
+        """Raises `InputError` if the model cannot read a source of so many words."""
+        if self.longest_source and longest > self.longest_source:
+            raise InputError(
+                f"a source has {longest} words, and location-based attention reads at most "
+                f"{self.longest_source}. Shorten it, or use model.attention=content."
+            )
+
+    def sample_batch(self) -> Batch:
+        """One token."""
+        token = jnp.ones((1, 1), jnp.int32)
+        rows = Rows(token, token, token)
+        return Batch(rows, rows if self.encoder else None, token, token, token[0])
+
+    def init(self, key: jax.Array, batch: Batch) -> Params:
+        """Fresh parameters."""
+        return self.model.init(key, batch.inputs, batch.source)["params"]
+
+    def loss(self, params: Params, batch: Batch, key: jax.Array) -> jax.Array:
+        """Cross-entropy, with dropout, as a mean over the batch's real tokens."""
+        _, losses_BL = self._forward(params, batch, draw_noise(key))
+        real_BL = self._counted(batch)
+        return jnp.sum(losses_BL, where=real_BL) / real_BL.sum()
+
+    def rounded(self, params: Params) -> Params:
+        """A Transformer's kernels in bfloat16, if that is how an accelerator multiplies them."""
+        is_ours = isinstance(self.model, (LanguageModel, EncoderDecoder))
+        how = self.model.spec.arithmetic if is_ours else Arithmetic()
+        rounds = how.precision == "bfloat16" and not how.for_cpu
+
+        def copy(path: jax.tree_util.KeyPath, leaf: jax.Array) -> jax.Array | None:
+            return leaf.astype(how.dtype) if rounds and path[-1].key == "kernel" else None
+
+        return jax.tree.map_with_path(copy, params)
+
+    def predict(self, params: Params, batch: Batch) -> Scores[jax.Array]:
+        """Scores without dropout, rows by slots."""
+        logits_BLV, losses_BL = self._forward(params, batch, None)
+        member_BLK = batch.inputs.segments[:, :, None] == batch.slots
+        target_BL = batch.target_positions >= 0
+
+        def per_example(values_BL: jax.Array) -> jax.Array:
+            return jnp.where(member_BLK, values_BL[:, :, None], 0).sum(axis=1)
+
+        first_BK = (member_BLK & (batch.target_positions == 0)[:, :, None]).argmax(axis=1)
+        first_BKV = jnp.take_along_axis(logits_BLV, first_BK[:, :, None], axis=1)
+        allowed_V = jnp.isin(jnp.arange(logits_BLV.shape[-1]), jnp.array(self.choices, jnp.int32))
+        likeliest_BL = logits_BLV.argmax(axis=-1)
+        wrong_BL = target_BL & (likeliest_BL != batch.labels)
+        error_BK = (member_BLK & wrong_BL[:, :, None]).argmax(axis=1)
+        return Scores(
+            loss_sum=per_example(jnp.where(self._counted(batch), losses_BL, 0)),
+            loss_count=per_example(self._counted(batch)),
+            log_prob=-per_example(jnp.where(target_BL, losses_BL, 0)),
+            errors=per_example(wrong_BL),
+            first_word=first_BKV.argmax(axis=-1),
+            first_choice=jnp.where(allowed_V, first_BKV, -jnp.inf).argmax(axis=-1),
+            first_error=jnp.take_along_axis(batch.target_positions, error_BK, axis=1),
+            instead=jnp.take_along_axis(likeliest_BL, error_BK, axis=1),
+        )
+
+    def decode(self, params: Params, prompts_BP: jax.Array, limit: int) -> jax.Array:
+        """Greedy outputs. A prompt is padding, the start token, then the source."""
+        if not self.encoder:
+            return decoding.greedy(self.model, params, prompts_BP, None, limit, self.prefix)
+        sources_BM = jnp.where(prompts_BP == START, PAD, prompts_BP)[:, 1:]
+        starts_B1 = jnp.full_like(prompts_BP[:, :1], START)
+        return decoding.greedy(self.model, params, starts_B1, sources_BM, limit)
+
+    def complete(self, params: Params, drafts: decoding.Drafts, chunk: int) -> jax.Array:
+        """The tokens of `drafts`, carried on greedily."""
+        params = with_rounded(params, self.rounded(params))  # Once, and not for every word.
+        return decoding.complete(self.model, params, drafts, chunk, self.prefix)
+
+    def watch(self, params: Params, batch: Batch, masks: watching.Masks = None) -> watching.Record:
+        """One pass without dropout, and what went on inside it."""
+        return watching.watch(self.model, params, self._inputs(batch), batch.source, masks=masks)
+
+    def _inputs(self, batch: Batch) -> Rows:
+        if not self.prefix:
+            return batch.inputs
+        turns_BL = batch.inputs.positions - jnp.minimum(batch.target_positions, 0)
+        return batch.inputs._replace(turns=turns_BL)
+
+    def _counted(self, batch: Batch) -> jax.Array:
+        return batch.target_positions >= 0 if self.prefix else batch.inputs.segments > 0
+
+    def _forward(
+        self, params: Params, batch: Batch, noise: jax.Array | None
+    ) -> tuple[jax.Array, jax.Array]:
+        logits_BLV = self.model.apply({"params": params}, self._inputs(batch), batch.source, noise)
+        assert isinstance(logits_BLV, jax.Array)
+        # A comparison in place of a gather, whose gradient would be a scatter.
+        right_BLV = batch.labels[:, :, None] == jnp.arange(logits_BLV.shape[-1])
+        chosen_BL = jnp.where(right_BLV, logits_BLV, 0).sum(axis=-1)
+        return logits_BLV, jax.nn.logsumexp(logits_BLV, axis=-1) - chosen_BL

@@ -1,0 +1,1 @@
+"""Run folders, checkpoints and locks, on disks and in buckets."""

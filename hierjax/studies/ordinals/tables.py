@@ -1,0 +1,153 @@
+"""Each cell beside the published one, and the paper's tests of generalization."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import scipy.stats
+
+from hierjax.config import settings
+from hierjax.reporting.curves import Result
+from hierjax.reporting.tables import Rows, Table, collect, label
+from hierjax.studies.ordinals import paper, published
+
+_CAPTIONS = {
+    "cells": (
+        "Percent of test trials, as the mean (SD) over simulations and then the mean of Coopmans "
+        "et al. The first two columns count trials with a target. A run agrees if each mean is "
+        "within 5 points of theirs, or else within sampling error (Welch's test, p > 0.05)."
+    ),
+    "anova": (
+        'One-way analyses of variance of the hierarchical answers to "third red ball", across '
+        "inputs and the random baseline. The paper has F(3, 396) = 16.7 and 15.5."
+    ),
+    "tukey": ("Tukey's tests of those differences, in points."),
+}
+_TOLERANCE = 0.05
+_HEADINGS = {"hierarchical": "hierarchical", "linear": "linear", "absence_correct": "absent right"}
+
+
+class Pair(NamedTuple):
+    """Tukey's test of one difference in means, with its 95% interval."""
+
+    difference: float
+    low: float
+    high: float
+    p: float
+
+
+class Anova(NamedTuple):
+    """A one-way analysis of variance, with Tukey's test of each group against each later one."""
+
+    f: float
+    df: tuple[int, int]
+    p: float
+    pairs: dict[tuple[str, str], Pair]
+
+
+def analyze(groups: Mapping[str, np.ndarray]) -> Anova:
+    """The paper's tests, on each group's simulations."""
+    names, samples = list(groups), list(groups.values())
+    test, tukey = scipy.stats.f_oneway(*samples), scipy.stats.tukey_hsd(*samples)
+    matrices = tukey.statistic, *tukey.confidence_interval(), tukey.pvalue
+    pairs = {
+        (names[i], names[j]): Pair(*(float(matrix[i, j]) for matrix in matrices))
+        for i, j in zip(*np.triu_indices(len(names), 1), strict=True)
+    }
+    df = len(names) - 1, sum(map(len, samples)) - len(names)
+    return Anova(float(test.statistic), df, float(test.pvalue), pairs)
+
+
+def families(results: Sequence[Result]) -> list[dict[paper.Cell, Result]]:
+    """Runs that differ only in cell and seeds. Of two with one cell, the larger counts."""
+    blank = paper.Cell("ambiguous").overrides() | {"seeds": "0"}
+    found: dict[str, dict[paper.Cell, Result]] = {}
+    for result in sorted(results, key=lambda r: len(_scores(r))):
+        if len(_scores(result)):
+            config = settings.build(result.config, blank)
+            changes = settings.differences(paper.defaults(), config)
+            key = changes, config.train.steps, config.precision
+            found.setdefault(str(key), {})[paper.identify(result.config)] = result
+    return [found[key] for key in sorted(found, key=len)]
+
+
+def build(results: Sequence[Result]) -> list[Table]:
+    """Every table for which the runs have figures."""
+    scored = [result for result in results if len(_scores(result))]
+    return [
+        *collect("cells", _CAPTIONS["cells"], cells(scored)),
+        *collect("anova", _CAPTIONS["anova"], anova(scored)),
+        *collect("tukey", _CAPTIONS["tukey"], tukey(scored), is_main=False),
+    ]
+
+
+def cells(results: Sequence[Result]) -> Rows:
+    for result in results:
+        cell = paper.identify(result.config)
+        known = published.RESULTS.get(cell, {})
+        numbers = {"run": result.name, **cell._asdict(), "protocol": result.config.data.protocol}
+        numbers |= {
+            "step": result.step,
+            "simulations": len(_scores(result)),
+            "diverged": len(result.diverged),
+        }
+        text, misses = {"run": label(result), "n": str(numbers["simulations"])}, []
+        for metric, heading in _HEADINGS.items():
+            values = result.outcomes("test", metric)
+            mean, sd = values.mean(skipna=False), values.std(skipna=False)
+            theirs = known.get(metric, published.Published(math.nan, math.nan))
+            numbers |= {metric: mean, f"{metric}_sd": sd, f"{metric}_published": theirs.mean}
+            text[heading] = f"{100 * mean:.1f}" + (f" ({100 * sd:.1f})" if len(values) > 1 else "")
+            if metric in known:
+                text[heading] += f" vs {100 * theirs.mean:.1f}"
+                if not abs(mean - theirs.mean) <= _TOLERANCE:
+                    test = scipy.stats.ttest_ind_from_stats(
+                        mean, sd, len(values), *theirs, published.SIMULATIONS, equal_var=False
+                    )
+                    misses.append(not test.pvalue > 0.05)
+        verdict = "no" if any(misses) else "within error" if misses else "yes"
+        last = {
+            "agrees": verdict if known and result.finished else "",
+            "settings": _settings(result),
+        }
+        yield numbers | last, text | last
+
+
+def anova(results: Sequence[Result]) -> Rows:
+    for names, found in _generalization(results):
+        numbers = {"f": found.f, "df_between": found.df[0], "df_within": found.df[1], "p": found.p}
+        text = {"F": f"F{found.df} = {found.f:.1f}", "p": f"{found.p:.2g}"}
+        yield names | numbers, names | text
+
+
+def tukey(results: Sequence[Result]) -> Rows:
+    for _, found in _generalization(results):
+        for (one, other), pair in found.pairs.items():
+            names = {"run": one, "against": other}
+            interval = "{:+.1f} [{:+.1f}, {:+.1f}]".format(*(100 * x for x in pair[:3]))
+            yield (
+                names | pair._asdict(),
+                names | {"difference [95%]": interval, "p": f"{pair.p:.2g}"},
+            )
+
+
+def _generalization(results: Sequence[Result]) -> Iterator[tuple[dict[str, str], Anova]]:
+    for family in families([result for result in results if result.finished]):
+        for test in paper.TESTS:
+            wanted = [cell for cell in paper.FIGURES[12] if cell.condition.startswith(test)]
+            runs = [family[cell] for cell in wanted if cell in family]
+            groups = {run.name: _scores(run) for run in runs}
+            varies = any(np.ptp(values) > 0 for values in groups.values())  # Else F is 0 / 0.
+            if varies and len(runs) > 1 and min(map(len, groups.values())) > 1:
+                yield {"test": test, "protocol": runs[0].config.data.protocol}, analyze(groups)
+
+
+def _scores(result: Result) -> np.ndarray:
+    return result.outcomes("test", "hierarchical").to_numpy()
+
+
+def _settings(result: Result) -> str:
+    protocol = result.config.data.protocol
+    overrides = paper.identify(result.config).overrides() | {"data.protocol": protocol}
+    return protocol if result.has_settings(settings.build(paper.defaults(), overrides)) else "other"

@@ -1,0 +1,1 @@
+"""Sentence pairs from the user's own files."""

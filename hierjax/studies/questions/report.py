@@ -1,0 +1,29 @@
+"""The section of a report that holds runs against Yedetore & Kim."""
+
+from collections.abc import Sequence
+
+from hierjax.reporting.curves import Result
+from hierjax.reporting.sections import Content
+from hierjax.reporting.tables import Rows, collect, interval, number
+from hierjax.studies.questions import claims, paper, plots
+
+_CAPTION = (
+    "The claims of Yedetore & Kim, tested on these runs. Only a run at the paper's settings can "
+    "replicate or contradict the paper."
+)
+
+
+def replication(results: Sequence[Result]) -> Content:
+    """A verdict on each claim, and each of the paper's figures, that there are runs for."""
+    scored = [result for result in results if len(result.on_gen)]
+    return Content(collect("verdicts", _CAPTION, _verdicts(scored)), plots.figures(results))
+
+
+def _verdicts(results: Sequence[Result]) -> Rows:
+    for section, result, text, estimate, verdict in claims.check(results):
+        exact = result.has_settings(paper.identify(result.config).config())
+        names = {"section": section, "run": result.name, "claim": text}
+        last = {"verdict": verdict, "settings": "paper's" if exact else "other"}
+        spec = ".3f" if "99%" in text else ".2f"
+        shown = {"ours [95%]": interval(estimate, spec), "p": number(estimate.p, ".2g")}
+        yield names | estimate._asdict() | last, names | shown | last

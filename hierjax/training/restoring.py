@@ -1,0 +1,75 @@
+"""A run's saved models, laid out for this machine, whatever trained them."""
+
+import functools
+from collections.abc import Sequence
+
+import jax
+import numpy as np
+from absl import logging
+
+from hierjax.errors import InputError
+from hierjax.storage.runs import RunFolder
+from hierjax.storage.saves import DamageError
+from hierjax.training import layout
+from hierjax.training.checkpoints import Reader
+from hierjax.training.seeds import Ensemble, SeedAxis
+from hierjax.training.step import initial_params, size_in_bytes
+from hierjax.training.types import Models, Params, Task
+
+
+class Restorer:
+    """Reads the models of any kept step. All steps share their compiled programs."""
+
+    def __init__(self, folder: RunFolder, task: Task) -> None:
+        self._folder = folder
+        self._stops_early = bool(folder.config().stop.patience)
+        self._init = functools.partial(initial_params, task)
+        self._shapes = jax.eval_shape(self._init, np.int32(0))
+        self._axes: dict[int, SeedAxis] = {}
+
+    def models(self, seeds: Sequence[int], step: int | None) -> Models:
+        """Step 0 is before training, and `None` is the latest sound checkpoint."""
+        if len(seeds) not in self._axes:
+            size = size_in_bytes(self._shapes)
+            chosen = layout.choose(len(seeds), layout.Wishes(), lambda: (size, size))
+            self._axes[len(seeds)] = SeedAxis(len(seeds), chosen)
+        axis = self._axes[len(seeds)]
+        if step == 0:
+            numbers = axis.split(np.array(seeds, np.int32))
+            groups = (axis.program(self._init)(axis.place(group)) for group in numbers)
+        else:
+            params_S = self._latest(seeds) if step is None else self._kept(seeds, step)
+            groups = (group for group in axis.split(params_S))
+        return Ensemble(axis, [axis.rest(group) for group in groups])
+
+    def _latest(self, seeds: Sequence[int]) -> Params:
+        folder = self._folder
+        step, damaged = folder.saves.sound()
+        if not step or not folder.saves.seeds(step).issuperset(seeds):
+            if damaged and folder.finished_at():
+                raise InputError(
+                    f"{folder.path} has no sound checkpoint. Delete its done.json, and train it "
+                    "again."
+                )
+            lack = "no sound checkpoint" if damaged or step else "no checkpoint yet"
+            raise InputError(f"{folder.path} has {lack}. Let it train for longer.")
+        if damaged:
+            logging.warning("Using the checkpoint of step %d.", step)
+        return self._checkpoint(seeds, step)
+
+    def _kept(self, seeds: Sequence[int], step: int) -> Params:
+        folder = self._folder
+        is_snapshot = step != folder.last_checkpoint() and step in folder.snapshots.having(seeds)
+        saves = folder.snapshots if is_snapshot else folder.saves
+        try:
+            if not saves.verify(step):
+                raise DamageError(f"{saves.folder / str(step)} is gone")
+        except DamageError as error:
+            raise InputError(f"{error}. Choose another step, or restore it from a copy.") from None
+        if is_snapshot:
+            return Reader(saves, step, seeds).params(self._shapes)
+        return self._checkpoint(seeds, step)
+
+    def _checkpoint(self, seeds: Sequence[int], step: int) -> Params:
+        saved = Reader(self._folder.saves, step, seeds)
+        return saved.best(self._shapes).params if self._stops_early else saved.params(self._shapes)
