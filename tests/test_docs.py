@@ -12,7 +12,7 @@ def test_the_config_page_has_every_key_with_its_default():
     page = (ROOT / "docs/config.md").read_text("utf-8")
     rows = re.findall(r"^\| `([\w.]+)`( †)? \| `?([^`|]*?)`? ?\|", page, re.MULTILINE)
     assert [(key, bool(mark), default) for key, mark, default in rows] == [
-        (key, setting.free, str(setting.default)) for key, setting in SETTINGS.items()
+        (key, setting.free, str(setting.default) or "*unset*") for key, setting in SETTINGS.items()
     ]
 
 
@@ -22,7 +22,14 @@ def test_the_config_page_has_every_choice_and_limit():
         (row,) = re.findall(rf"^\| `{key}`.*", page, re.MULTILINE)
         assert all(f"`{choice}`" in row for choice in setting.choices if choice)
         limits = [f"{setting.high:,}"] * (setting.high < 2**31 - 1)
-        assert re.findall(r"At most (\S+) \|", row) == limits
+        assert re.findall(r"At most (\S+)\. \|", row) == limits
+
+
+def test_the_config_page_explains_every_key():
+    page = (ROOT / "docs/config.md").read_text("utf-8")
+    for row in re.findall(r"^\| `.*", page, re.MULTILINE):
+        meaning = row.split("|")[3].partition("At most")[0]
+        assert len(meaning.split()) >= 3, row
 
 
 @pytest.mark.parametrize(
@@ -32,6 +39,7 @@ def test_links_lead_somewhere(page):
     for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
         target = page.parent / (path or page.name)
         assert target.exists()
+        assert target.resolve().is_relative_to(page.parent.resolve()), "The site holds only docs/."
         if anchor:
             headings = re.findall("^#+ (.*)", target.read_text("utf-8").lower(), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", h).replace(" ", "-") for h in headings]
