@@ -2,7 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: quickstart test lint
+.PHONY: quickstart test lint docs
 
 quickstart: .venv/.base
 	$(BIN)/python -m hierjax.main --config=configs/quickstart.py
@@ -15,12 +15,15 @@ lint: .venv/.lint
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
+docs: .venv/.docs
+	$(BIN)/mkdocs build --strict
+
 .venv/.base: setup.py
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "hierjax needs Python 3.11 or later: run make PYTHON=python3.12")'
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --editable .
 	@touch $@
 
-.venv/.test .venv/.lint: .venv/.%: .venv/.base
+.venv/.test .venv/.lint .venv/.docs: .venv/.%: .venv/.base
 	$(BIN)/python -m pip install --quiet --editable '.[$*]'
 	@touch $@

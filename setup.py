@@ -55,6 +55,7 @@ setup(
             "tensorboard",
         ],
         "lint": ["mypy", "ruff"],
+        "docs": ["mkdocs>=1.6,<2", "mkdocs-material>=9.5"],  # The theme needs MkDocs 1.
     },
     entry_points={"console_scripts": ["hierjax = hierjax.cli:main"]},
 )
