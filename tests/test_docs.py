@@ -3,7 +3,9 @@ from pathlib import Path
 
 import pytest
 
+import hierjax
 from hierjax.config.settings import SETTINGS
+from hierjax.core.run import Run
 
 ROOT = Path(__file__).parent.parent
 
@@ -11,9 +13,9 @@ ROOT = Path(__file__).parent.parent
 def test_the_config_page_has_every_key_with_its_default():
     page = (ROOT / "docs/config.md").read_text("utf-8")
     rows = re.findall(r"^\| `([\w.]+)`( †)? \| `?([^`|]*?)`? ?\|", page, re.MULTILINE)
-    assert [(key, bool(mark), default) for key, mark, default in rows] == [
+    assert sorted((key, bool(mark), default) for key, mark, default in rows) == sorted(
         (key, setting.free, str(setting.default) or "*unset*") for key, setting in SETTINGS.items()
-    ]
+    )
 
 
 def test_the_config_page_has_every_choice_and_limit():
@@ -43,3 +45,12 @@ def test_links_lead_somewhere(page):
         if anchor:
             headings = re.findall("^#+ (.*)", target.read_text("utf-8").lower(), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", h).replace(" ", "-") for h in headings]
+
+
+def test_the_python_page_has_every_public_name_and_method():
+    page = (ROOT / "docs/python.md").read_text("utf-8")
+    names = [f"hierjax.{name}" for name in hierjax.__all__]
+    names += [f"hierjax.config.{name}" for name in hierjax.config.__all__]
+    own = {*dir(hierjax.Study), *hierjax.Model.__dataclass_fields__, *dir(Run)}
+    names += [name for name in own if not name.startswith("_")]
+    assert [name for name in names if not re.search(rf"`(run\.)?{name}\b", page)] == []

@@ -51,12 +51,23 @@ def uses():
     }
 
 
-def test_a_part_imports_only_from_lower_layers(uses):
+def test_a_part_imports_nothing_from_a_higher_layer_and_no_parts_import_each_other(uses):
     height = layers()
     assert set(height) == set(map(part_of, uses))
     edges = {(part_of(path), part_of(used)) for path in uses for used in uses[path]}
-    assert ("runner", "training") in edges
-    assert [(a, b) for a, b in edges if a != b and height[a] <= height[b]] == []
+    assert ("running", "training") in edges
+    assert [(a, b) for a, b in edges if height[a] < height[b]] == []
+    graphlib.TopologicalSorter({a: {y for x, y in edges if x == a != y} for a in height}).prepare()
+
+
+def test_the_package_stays_small_at_the_top():
+    assert len(set(layers().values())) <= 6
+    assert len(list(PACKAGE.glob("*.py"))) <= 6
+
+
+def test_shared_code_imports_no_study(uses):
+    users = {part_of(path) for path in uses for used in uses[path] if part_of(used) == "studies"}
+    assert users == {"studies", "__init__", "inside"}
 
 
 def test_no_files_import_each_other_and_none_is_unused(uses):

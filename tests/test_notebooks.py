@@ -7,8 +7,15 @@ import nbformat
 import pytest
 
 from tests import tiny
+from tests.formats import archives
 
-NOTEBOOKS = sorted((Path(__file__).parent.parent / "notebooks").glob("*.ipynb"))
+RELEASED = archives.read("version1-programs")
+PRESENT = sorted((Path(__file__).parent.parent / "notebooks").glob("*.ipynb"))
+# By content, so that one which has not changed since its release runs once.
+NOTEBOOKS = {
+    **{text: f"released {name}" for name, text in RELEASED.items() if name.endswith(".ipynb")},
+    **{path.read_bytes(): path.stem for path in PRESENT},
+}
 PARAMETERS = f"""
 overrides = questions = {tiny.SETTINGS | {"seeds": "0", "train.steps": 4}}
 ordinals, cells, size = {{"seeds": "0", "train.steps": 4}}, cells[-1:], 4
@@ -20,9 +27,9 @@ def folder(tmp_path_factory):
     return tmp_path_factory.mktemp("notebooks")
 
 
-@pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
-def test_it_runs_and_shows_its_figures(path, folder):
-    notebook = nbformat.read(path, as_version=4)
+@pytest.mark.parametrize("content", NOTEBOOKS, ids=NOTEBOOKS.values())
+def test_it_runs_and_shows_its_figures(content, folder):
+    notebook = nbformat.reads(content.decode(), as_version=4)
     assert not any(cell.get("outputs") for cell in notebook.cells), "Clear the outputs."
     (cell,) = (cell for cell in notebook.cells if "parameters" in cell.metadata.get("tags", ()))
     cell.source = f"cells = []\n{cell.source}{PARAMETERS}"

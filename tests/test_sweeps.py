@@ -45,7 +45,8 @@ def test_a_point_that_two_figures_share_is_trained_once(hierjax_command, tmp_pat
     train("figure6", "--config.train.steps=14")
     assert tiny.snapshot(folders[0]) == before
     train("figure7", "--config.seeds=1-2")
-    assert [path.parent.name for path in trained] == ["figure3", "figure6", "figure7"]
+    train("figure10", "--config.checkpoint.snapshot_every=4")
+    assert [path.parent.name for path in trained] == ["figure3", "figure6", "figure7", "figure10"]
 
 
 @pytest.mark.parametrize(

@@ -20,7 +20,7 @@ class Entry:
     """The values of `data.name` that choose this study, each with a line of description."""
     models: Sequence[str]
     """The values of `model.name` that it takes."""
-    config: str
+    config = "lm_form"
     """A config of the study, which messages suggest and `hierjax data` starts from."""
     keys: Mapping[str, settings.Setting] = {}
     """Its config keys, beyond those that all studies have. Other studies refuse them."""

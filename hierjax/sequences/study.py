@@ -89,7 +89,6 @@ class SequenceStudy(Study):
     """A study in which a language model or an encoder-decoder turns sentences into others."""
 
     models = ("lm", "seq2seq")
-    config = "lm_form"
     keys = KEYS
     kinds = NO_KINDS
     audits = False

@@ -65,7 +65,14 @@ class RunFolder:
     def config(self) -> ConfigDict:
         """The settings. Keys newer than the run take their defaults."""
         self.provenance()
-        return settings.build(_read_json(self.path / "config.json"))
+        stored = _read_json(self.path / "config.json")
+        try:
+            config = settings.build(stored)
+            catalog.study_of(config.data.name)
+        except InputError as error:
+            remedy = "Install the plugin, or the release of hierjax, that made this run"
+            raise InputError(f"{self.path / 'config.json'}: {error} {remedy}.") from None
+        return config
 
     def vocabulary(self) -> dict[str, Any]:
         """The `words`, without special tokens; and in the ordinals study their `vectors`."""

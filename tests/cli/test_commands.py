@@ -3,6 +3,7 @@ import json
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -198,3 +199,14 @@ def test_commands_write_to_a_bucket_and_keep_what_is_there(hierjax_command, buck
     ):
         calls = first, [*first, other], [*first, other, "--force"]
         assert [hierjax_command(*call).status for call in calls] == [0, 2, 0]
+
+
+def test_help_and_captions_need_no_docstrings(tmp_path):
+    def run(*arguments):
+        command = [sys.executable, "-OO", "-X", f"pycache_prefix={tmp_path}", "-m", "hierjax"]
+        return subprocess.check_output([*command, *arguments], text=True)
+
+    assert "Trains, evaluates and reports" in run("--help")
+    assert "Writes the 192 trials" in run("human", "--help")
+    sources = Path(hierjax.__file__).parent.rglob("*.py")
+    assert [path for path in sources if "__doc__" in path.read_text("utf-8")] == []

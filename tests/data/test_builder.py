@@ -1,13 +1,16 @@
 import contextlib
 import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 import tensorflow_datasets as tfds
 
+import hierjax
 from hierjax import config
 from hierjax.core.study import study_of
 from hierjax.data import builder
@@ -180,3 +183,16 @@ def test_all_who_prepare_a_dataset_write_the_same_bytes(tmp_path, corpus):
         builder.prepare("key", lambda: corpus, tmp_path / name)
     first, second = ([p.read_bytes() for p in paths.files(tmp_path / name)] for name in "12")
     assert first == second
+
+
+def test_the_key_follows_every_source_file_of_the_package(tmp_path, monkeypatch):
+    copy = shutil.copytree(Path(hierjax.__file__).parent, tmp_path / "hierjax")
+    data = config.load("lm_form").points[""].data
+    keys = [datasets.recipe(study_of("form").source, data).key]
+    monkeypatch.setattr(datasets, "_PACKAGE", copy)
+    assert datasets.recipe(study_of("form").source, data).key == keys[0]
+    for name in ("studies/questions/examples", "grammar/pcfg", "data/readers/text", "data/mixes"):
+        path = copy / f"{name}.py"
+        path.write_bytes(path.read_bytes() + b"# An edit.\n")
+        keys.append(datasets.recipe(study_of("form").source, data).key)
+    assert len(set(keys)) == len(keys)

@@ -1,8 +1,6 @@
-"""Run folders as a release wrote them. Never remake an archive: add one for a new format."""
+"""Run folders as a release wrote them."""
 
 import json
-import tarfile
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -11,15 +9,7 @@ import hierjax
 from hierjax.config import settings
 from hierjax.storage.runs import FORMAT_VERSION, RunFolder
 from tests import tiny
-
-HERE = Path(__file__).parent
-
-
-def unpack(name, folder):
-    with tarfile.open(HERE / f"{name}.tar.xz") as archive:
-        for member in filter(tarfile.TarInfo.isfile, archive):
-            (folder / member.name).parent.mkdir(parents=True, exist_ok=True)
-            (folder / member.name).write_bytes(archive.extractfile(member).read())
+from tests.formats.archives import HERE, unpack
 
 
 def test_the_present_format_has_an_archive():
