@@ -29,6 +29,8 @@ Type: TypeAlias = "str | Function"
 ENTITY = "e"
 EVENT = "v"
 TRUTH = "t"
+PROPERTY = Function(ENTITY, TRUTH)
+RELATION = Function(ENTITY, PROPERTY)
 
 
 class TermTypeError(InputError):
@@ -86,24 +88,25 @@ class Apply(Term):
 
 
 @dataclass(slots=True)
-class Lambda(Term):
-    """`λ variable . body`."""
+class Binder(Term):
+    """A term that binds `variable` in `body`."""
 
     variable: Variable
     body: Term
     type: Type = field(init=False)
+
+
+@dataclass(slots=True)
+class Lambda(Binder):
+    """`λ variable . body`."""
 
     def __post_init__(self) -> None:
         self.type = Function(self.variable.type, self.body.type)
 
 
 @dataclass(slots=True)
-class Iota(Term):
+class Iota(Binder):
     """`ι variable . body`: the one thing of which `body` holds."""
-
-    variable: Variable
-    body: Term
-    type: Type = field(init=False)
 
     def __post_init__(self) -> None:
         _require(self.body.type, TRUTH, "the body of ι")
@@ -111,31 +114,23 @@ class Iota(Term):
 
 
 @dataclass(slots=True)
-class Exists(Term):
+class Exists(Binder):
     """`∃ variable : body`."""
-
-    variable: Variable
-    body: Term
-    type: Type = field(init=False, default=TRUTH)
 
     def __post_init__(self) -> None:
         _require(self.body.type, TRUTH, "the body of ∃")
+        self.type = TRUTH
 
 
 @dataclass(slots=True)
-class Exactly(Term):
+class Exactly(Binder):
     """`∃=count variable [ body ]`: `body` holds of just so many things. `∃!` is `∃=1`."""
 
-    variable: Variable
-    body: Term
     count: int
-    type: Type = field(init=False, default=TRUTH)
 
     def __post_init__(self) -> None:
         _require(self.body.type, TRUTH, "the body of ∃=")
-
-
-Binder: TypeAlias = Lambda | Iota | Exists | Exactly
+        self.type = TRUTH
 
 
 @dataclass(slots=True)
@@ -197,7 +192,7 @@ def _evaluate(term: Term, scope: _Scope, budget: Budget) -> _Value:
     if isinstance(term, And):
         left, right = _evaluate(term.left, scope, budget), _evaluate(term.right, scope, budget)
         return And(_read_back(left, budget), _read_back(right, budget))
-    if isinstance(term, (Iota, Exists, Exactly)):
+    if isinstance(term, Binder):
         return _rebind(term, scope, budget)
     assert isinstance(term, Not)
     return Not(_read_back(_evaluate(term.body, scope, budget), budget))

@@ -7,20 +7,8 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 from hierjax.errors import InputError
-from hierjax.grammar.logic import (
-    And,
-    Apply,
-    Binder,
-    Constant,
-    Exactly,
-    Exists,
-    Iota,
-    Lambda,
-    Not,
-    Term,
-    Type,
-    Variable,
-)
+from hierjax.grammar import logic
+from hierjax.grammar.logic import Term, Type, Variable
 
 
 class Model(NamedTuple):
@@ -53,18 +41,18 @@ def _compile(term: Term, bound: tuple[Variable, ...]) -> _Code:
             raise UndefinedError(f"the variable {term.name} is free. Bind it.")
         index = -1 - bound[::-1].index(term)  # The innermost binder wins.
         return lambda model, values: values[index]
-    if isinstance(term, Constant):
+    if isinstance(term, logic.Constant):
         return _constant(term.name)
-    if isinstance(term, Apply):
+    if isinstance(term, logic.Apply):
         function, argument = _compile(term.function, bound), _compile(term.argument, bound)
         return lambda model, values: function(model, values)(argument(model, values))
-    if isinstance(term, And):
+    if isinstance(term, logic.And):
         left, right = _compile(term.left, bound), _compile(term.right, bound)
         return lambda model, values: left(model, values) and right(model, values)
-    if isinstance(term, Not):
+    if isinstance(term, logic.Not):
         body = _compile(term.body, bound)
         return lambda model, values: not body(model, values)
-    assert isinstance(term, Binder)
+    assert isinstance(term, logic.Binder)
     return _binder(term, _compile(term.body, (*bound, term.variable)))
 
 
@@ -78,7 +66,7 @@ def _constant(name: str) -> _Code:
     return look_up
 
 
-def _binder(term: Binder, body: _Code) -> _Code:
+def _binder(term: logic.Binder, body: _Code) -> _Code:
     kind = term.variable.type
 
     def witnesses(model: Model, values: tuple[Any, ...]) -> list[Any]:
@@ -91,11 +79,11 @@ def _binder(term: Binder, body: _Code) -> _Code:
             raise UndefinedError(f"ι needs one thing that fits, and the model has {len(found)}.")
         return found[0]
 
-    if isinstance(term, Lambda):
+    if isinstance(term, logic.Lambda):
         return lambda model, values: lambda thing: body(model, (*values, thing))
-    if isinstance(term, Exists):
+    if isinstance(term, logic.Exists):
         return lambda model, values: bool(witnesses(model, values))
-    if isinstance(term, Exactly):
+    if isinstance(term, logic.Exactly):
         return lambda model, values: len(witnesses(model, values)) == term.count
-    assert isinstance(term, Iota)
+    assert isinstance(term, logic.Iota)
     return the_one

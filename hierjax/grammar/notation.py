@@ -3,22 +3,14 @@
 import itertools
 from collections.abc import Iterator
 
-from hierjax.grammar.logic import (
-    EVENT,
-    And,
-    Apply,
-    Binder,
-    Constant,
-    Exactly,
-    Exists,
-    Iota,
-    Lambda,
-    Not,
-    Term,
-    Variable,
-)
+from hierjax.grammar import logic
+from hierjax.grammar.logic import Binder, Term, Variable
 
-_BINDERS = {Lambda: ("λ", "."), Iota: ("ι", "."), Exists: ("∃", ":")}
+_BINDERS: dict[type[Binder], tuple[str, str]] = {
+    logic.Lambda: ("λ", "."),
+    logic.Iota: ("ι", "."),
+    logic.Exists: ("∃", ":"),
+}
 
 
 def tokens(term: Term) -> list[str]:
@@ -52,27 +44,27 @@ class _Writer:
         self._event_names = _binder_names("e", reserved)
 
     def write(self, term: Term) -> None:
-        if isinstance(term, Apply):
+        if isinstance(term, logic.Apply):
             self._application(term)
         elif isinstance(term, Variable) and term in self._bound:
             self.tokens.append(self._bound[term])
-        elif isinstance(term, (Variable, Constant)):
+        elif isinstance(term, (Variable, logic.Constant)):
             self.free.add(term.name)
             self.tokens.append(term.name)
-        elif isinstance(term, And):
+        elif isinstance(term, logic.And):
             self.write(term.left)
             self.tokens.append("∧")
             self.write(term.right)
-        elif isinstance(term, Not):
+        elif isinstance(term, logic.Not):
             self.tokens.append("¬")
-            self._operand(term.body, bracket=isinstance(term.body, (And, Exists)))
+            self._operand(term.body, bracket=isinstance(term.body, (logic.And, logic.Exists)))
         else:
             assert isinstance(term, Binder)
             self._binder(term)
 
     def _application(self, term: Term) -> None:
         arguments = []
-        while isinstance(term, Apply):
+        while isinstance(term, logic.Apply):
             arguments.append(term.argument)
             term = term.function
         self._operand(term, bracket=isinstance(term, Binder))
@@ -82,9 +74,9 @@ class _Writer:
         self.tokens.append(")")
 
     def _binder(self, term: Binder) -> None:
-        names = self._event_names if term.variable.type == EVENT else self._names
+        names = self._event_names if term.variable.type == logic.EVENT else self._names
         name, outer = next(names), self._bound
-        if isinstance(term, Exactly):
+        if isinstance(term, logic.Exactly):
             symbol, separator = "∃!" if term.count == 1 else f"∃={term.count}", "["
         else:
             symbol, separator = _BINDERS[type(term)]
@@ -93,7 +85,7 @@ class _Writer:
         self._bound = {**outer, term.variable: name}
         self.write(term.body)
         self._bound = outer
-        if isinstance(term, Exactly):
+        if isinstance(term, logic.Exactly):
             self.tokens.append("]")
 
     def _operand(self, term: Term, bracket: bool) -> None:

@@ -3,7 +3,7 @@
 from hierjax.errors import InputError
 from hierjax.grammar import notation
 from hierjax.grammar.budget import Budget
-from hierjax.grammar.logic import And, Apply, Constant, Term, Variable, normalize
+from hierjax.grammar.logic import And, Apply, Binder, Not, Term, normalize
 
 MAX_STEPS = 20_000
 MAX_NODES = 10_000
@@ -30,7 +30,7 @@ def _check_size(term: Term) -> None:
             pending += part.function, part.argument
         elif isinstance(part, And):
             pending += part.left, part.right
-        elif not isinstance(part, (Variable, Constant)):
-            pending.append(part.body)  # type: ignore[attr-defined]
+        elif isinstance(part, (Binder, Not)):
+            pending.append(part.body)
         if count > MAX_NODES:
             raise InputError(_TOO_LARGE)
