@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 from hierjax.errors import InputError
 from hierjax.grammar.logic import (
     ENTITY,
-    TRUTH,
+    PROPERTY,
+    RELATION,
     And,
     Constant,
     Exactly,
-    Function,
     Lambda,
     Term,
     Variable,
@@ -24,8 +24,7 @@ READINGS = ("hierarchical", "linear", "left_branching")
 ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh")
 SHAPES = ("ball", "triangle")
 
-_PROPERTY = Function(ENTITY, TRUTH)
-_PRECEDES = Constant("Precedes", Function(ENTITY, _PROPERTY))
+_PRECEDES = Constant("Precedes", RELATION)
 
 
 class Item(NamedTuple):
@@ -46,9 +45,9 @@ class Phrase(NamedTuple):
 @functools.cache
 def lexicon() -> Mapping[str, Term]:
     """Each word's meaning. Nouns and colours are properties, and ordinals modify a property."""
-    x, y, p = Variable("x", ENTITY), Variable("y", ENTITY), Variable("P", _PROPERTY)
+    x, y, p = Variable("x", ENTITY), Variable("y", ENTITY), Variable("P", PROPERTY)
     entries: dict[str, Term] = {
-        word: Lambda(x, Constant(word.capitalize(), _PROPERTY)(x)) for word in (*COLOURS, *SHAPES)
+        word: Lambda(x, Constant(word.capitalize(), PROPERTY)(x)) for word in (*COLOURS, *SHAPES)
     }
     for earlier, word in enumerate(ORDINALS):
         place = Exactly(y, And(p(y), _PRECEDES(y, x)), earlier)
@@ -83,7 +82,7 @@ def referent(reading: str, phrase: Phrase, picture: Sequence[Item]) -> int | Non
 
 def _modifier(quality: Term) -> Term:
     """A property used as an intersective adjective. For "blue" this gives formula 2."""
-    x, p = Variable("x", ENTITY), Variable("P", _PROPERTY)
+    x, p = Variable("x", ENTITY), Variable("P", PROPERTY)
     return Lambda(p, Lambda(x, And(p(x), quality(x))))
 
 

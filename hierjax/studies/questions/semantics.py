@@ -9,6 +9,8 @@ from hierjax.grammar.composition import combine
 from hierjax.grammar.logic import (
     ENTITY,
     EVENT,
+    PROPERTY,
+    RELATION,
     TRUTH,
     And,
     Constant,
@@ -25,9 +27,6 @@ from hierjax.grammar.trees import Tree
 from hierjax.studies.questions.syntax import VOCABULARY, category
 
 Lexicon = Mapping[str, Term]
-
-PROPERTY = Function(ENTITY, TRUTH)
-RELATION = Function(ENTITY, PROPERTY)
 
 
 @functools.cache

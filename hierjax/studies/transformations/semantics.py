@@ -5,6 +5,8 @@ import functools
 from hierjax.grammar.logic import (
     ENTITY,
     EVENT,
+    PROPERTY,
+    RELATION,
     And,
     Constant,
     Function,
@@ -14,7 +16,6 @@ from hierjax.grammar.logic import (
 )
 from hierjax.grammar.trees import Tree
 from hierjax.studies.questions import semantics
-from hierjax.studies.questions.semantics import PROPERTY, RELATION
 from hierjax.studies.questions.syntax import MCCOY
 from hierjax.studies.transformations.syntax import INTRANSITIVE, TRANSITIVE
 
