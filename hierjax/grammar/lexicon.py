@@ -26,7 +26,7 @@ def read_lexicon(lines: Iterable[Line], name: str, file: GrammarFile) -> Lexicon
     entries: dict[tuple[str, str], tuple[int, Term | None]] = {}
     for number, line in lines:
         if line := line.partition("#")[0].strip():
-            with located(name, number):
+            with located(f"{name}, line {number}"):
                 words, places, term = _entry(line, categories)
                 for key in ((word, place) for word in words for place in places):
                     if (first := entries.setdefault(key, (number, term))[0]) != number:
@@ -64,11 +64,9 @@ def _entry(line: str, categories: set[str]) -> tuple[list[str], list[str], Term 
     names = patterns.replace(",", " ").split()
     if not equals or not words or (at and not names):
         raise InputError(f"cannot read {line[:40]!r}. {_FORM}")
-    try:
+    with located(f"the entry for {words[0]!r}"):
         places = sorted(place for pattern in names for place in matching(pattern, categories))
         return words, places or [_ANYWHERE], _meaning(text.strip())
-    except InputError as error:
-        raise InputError(f"the entry for {words[0]!r}: {error}") from None
 
 
 def _meaning(text: str) -> Term | None:

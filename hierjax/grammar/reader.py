@@ -39,7 +39,7 @@ def read_grammar(lines: Iterable[Line], name: str) -> GrammarFile:
         by_left.setdefault(rule.left, []).append(rule)
     lower_case = any(category[0].islower() for category in by_left)
     for rule in file.rules:
-        with located(name, rule.line):
+        with located(f"{name}, line {rule.line}"):
             _check_symbols(rule, by_left, lower_case)
     for alternatives in by_left.values():
         _check_weights(alternatives, file.probabilities, name)

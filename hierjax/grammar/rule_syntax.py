@@ -54,12 +54,12 @@ class RuleFile(NamedTuple):
 
 
 @contextlib.contextmanager
-def located(name: str, number: int) -> Iterator[None]:
-    """Adds the file and the line to any `InputError`."""
+def located(place: str) -> Iterator[None]:
+    """Begins the message of any `InputError` with `place`, such as a file and a line."""
     try:
         yield
     except InputError as error:
-        raise InputError(f"{name}, line {number}: {error}") from None
+        raise InputError(f"{place}: {error}") from None
 
 
 def read_rules(lines: Sequence[Line], name: str) -> RuleFile:
@@ -74,7 +74,7 @@ def read_rules(lines: Sequence[Line], name: str) -> RuleFile:
         return _nltk_file(lines, name)
     rules = []
     for number, line in lines:
-        with located(name, number):
+        with located(f"{name}, line {number}"):
             rules.append(_gr_rule(number, line))
     return RuleFile(rules, None, probabilities=False)
 
@@ -114,7 +114,7 @@ def _nltk_file(lines: Sequence[Line], name: str) -> RuleFile:
     rules: list[Written] = []
     start = None
     for number, line in _joined(lines):
-        with located(name, number):
+        with located(f"{name}, line {number}"):
             if directive := re.fullmatch(r"%\s*start\s+(\S+)(\s+#.*)?", line):
                 start = number, directive[1]
             else:

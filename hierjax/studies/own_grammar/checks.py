@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping
 from hierjax.data.pairs import SPLITS
 from hierjax.errors import InputError
 from hierjax.grammar.composition import meaning
+from hierjax.grammar.rule_syntax import located
 from hierjax.sequences import splits
 from hierjax.studies.own_grammar.design import Design, Language
 from hierjax.studies.own_grammar.sentences import Sentence, draws
@@ -63,10 +64,8 @@ def check_meanings(design: Design, language: Language) -> None:
 
 def translate(sentence: Sentence, design: Design, language: Language) -> str:
     """The sentence's meaning. A failure names the lexicon."""
-    try:
+    with located(design.lexicon_name):
         return " ".join(meaning(sentence.tree, language.lexicon or {}))
-    except InputError as error:
-        raise InputError(f"{design.lexicon_name}: {error}") from None
 
 
 def doubts(design: Design, language: Language) -> Iterator[str]:

@@ -1,6 +1,5 @@
 """The user's files and rules, as given and as read."""
 
-import contextlib
 import dataclasses
 from collections.abc import Callable, Iterator
 
@@ -10,6 +9,7 @@ from hierjax.grammar import patterns
 from hierjax.grammar.bounded import Sampler
 from hierjax.grammar.lexicon import Lexicon, read_lexicon
 from hierjax.grammar.reader import GrammarFile, read_grammar
+from hierjax.grammar.rule_syntax import located
 from hierjax.grammar.trees import Tree
 
 MAX_BYTES = 10 << 20
@@ -51,11 +51,11 @@ def read(design: Design) -> Language:
         lexicon = read_lexicon(lines, design.lexicon_name, file)
 
     categories, withhold = file.grammar.expansions.keys(), None
-    with _about("front", design.front):
+    with located(f"data.grammar.front={design.front[:80]!r}"):
         names = text.normalize(design.front).replace(",", " ").split()
         front = frozenset(label for name in names for label in patterns.matching(name, categories))
     if rule := text.normalize(design.withhold).strip():
-        with _about("withhold", design.withhold):
+        with located(f"data.grammar.withhold={design.withhold[:80]!r}"):
             withhold = patterns.tree_pattern(rule, categories | file.grammar.words)
     return Language(file, sampler, lexicon, front, withhold)
 
@@ -64,11 +64,3 @@ def _lines(data: bytes, name: str, key: str) -> Iterator[tuple[int, str]]:
     if len(data) > MAX_BYTES:
         raise InputError(f"data.grammar.{key}: {name} is over {MAX_BYTES >> 20} MB. Shorten it.")
     return text.lines(data, name)
-
-
-@contextlib.contextmanager
-def _about(key: str, value: str) -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"data.grammar.{key}={value[:80]!r}: {error}") from None
