@@ -69,12 +69,12 @@ class Packer:
 
         def lay_out(size_RK: jax.Array, width: int, *per_example: jax.Array) -> list[jax.Array]:
             """Segments, positions, and each of `per_example` spread over its example's tokens."""
-            size_RK = size_RK * present_RK
+            size_RK = jnp.where(present_RK, size_RK, 0)
             start_RK = jnp.cumsum(size_RK, axis=1) - size_RK
             position_RLK = jnp.arange(width)[:, None] - start_RK[:, None]
             inside_RLK = (position_RLK >= 0) & (position_RLK < size_RK[:, None])
             values = (slots, position_RLK, *(value[:, None] for value in per_example))
-            return [(inside_RLK * value).sum(axis=-1) for value in values]
+            return [jnp.where(inside_RLK, value, 0).sum(axis=-1) for value in values]
 
         def read(index_RL: jax.Array, segments_RL: jax.Array) -> jax.Array:
             return jnp.where(segments_RL > 0, tokens[index_RL], PAD)

@@ -1,5 +1,6 @@
 """Tokens and their ids."""
 
+import itertools
 from collections.abc import Iterable, Sequence
 
 from hierjax.errors import InputError, did_you_mean
@@ -33,9 +34,5 @@ class Vocab:
 
     def decode(self, ids: Iterable[int]) -> str:
         """The text of `ids`, up to the first end token."""
-        words = []
-        for index in ids:
-            if index == END:
-                break
-            words.append(self.tokens[index])
-        return " ".join(words)
+        before_end = itertools.takewhile(lambda index: index != END, ids)
+        return " ".join(self.tokens[index] for index in before_end)

@@ -49,10 +49,8 @@ def _matched_auc(answers_NK: np.ndarray, truths_NK: np.ndarray, places_NK: np.nd
     """How often a true case outranks a false one at the same place, so that position is no help."""
     wins = pairs = 0
     for place in np.unique(places_NK[places_NK >= 0]):
-        ranks, truths = (
-            scipy.stats.rankdata(answers_NK[places_NK == place]),
-            truths_NK[places_NK == place],
-        )
+        here_NK = places_NK == place
+        ranks, truths = scipy.stats.rankdata(answers_NK[here_NK]), truths_NK[here_NK]
         true = truths.sum()
         wins += ranks[truths].sum() - true * (true + 1) / 2
         pairs += true * (len(truths) - true)

@@ -118,14 +118,14 @@ def _others(vocab: Vocab, held_out: set[tuple[str, ...]]) -> list[Tree]:
         vocabulary.pop("N:pl", None)
     rng, clause, none = random.Random("probes"), syntax.RC_KINDS, syntax.NO_RC
     trees: list[Tree] = []
-    for modifiers in ((clause, none), (clause, clause), (none, clause)):
-        grammar = syntax.grammar(vocabulary, *modifiers)
+    for on_subject, on_object in ((clause, none), (clause, clause), (none, clause)):
+        grammar = syntax.grammar(vocabulary, on_subject, on_object)
+        wanted = (*none, None) if on_object == none else clause  # None is for no object.
         drawn = (grammar.sample(rng) for _ in range(100 * FITTED))
         usable = (
             tree
             for tree in drawn
-            if syntax.shape(tree)[1] in (*modifiers[1], *[None] * (modifiers[1] == none))
-            and tuple(tree.words()) not in held_out
+            if syntax.shape(tree)[1] in wanted and tuple(tree.words()) not in held_out
         )
         trees += itertools.islice(usable, FITTED)
     return trees

@@ -36,8 +36,10 @@ def check_rules(design: Design, language: Language) -> None:
         return
     kept = withheld = 0
     for sentence in _sample(language, _SAMPLE):
-        kept += sentence.is_kept()
-        withheld += sentence.is_withheld()
+        if sentence.is_withheld():
+            withheld += 1
+        elif sentence.is_kept():
+            kept += 1
         if kept and withheld:
             return
     drawn = f"{_SAMPLE:,} sentences drawn from {design.grammar_name}"

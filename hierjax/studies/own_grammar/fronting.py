@@ -1,5 +1,6 @@
 """The two rules for making a question: front the highest node of some kind, or the leftmost."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from hierjax.grammar.trees import Path, Tree
@@ -14,8 +15,7 @@ class Question(NamedTuple):
 
 def question(tree: Tree, categories: frozenset[str]) -> Question | None:
     """None if the tree has no node to front. Of several that are as high, the leftmost moves."""
-    paths: list[Path] = []
-    _find(tree, (), categories, paths)
+    paths = list(_find(tree, (), categories))
     if not paths:
         return None
     highest = min(paths, key=len)
@@ -24,23 +24,18 @@ def question(tree: Tree, categories: frozenset[str]) -> Question | None:
     return Question(target, "" if linear == target else linear)
 
 
-def _find(node: Tree, path: Path, categories: frozenset[str], paths: list[Path]) -> None:
+def _find(node: Tree, path: Path, categories: frozenset[str]) -> Iterator[Path]:
     for index, child in enumerate(node.children):
         if child.label in categories:
-            paths.append((*path, index))  # Nothing under it can be higher, or further left.
+            yield (*path, index)  # Nothing under it can be higher, or further left.
         elif child.children:
-            _find(child, (*path, index), categories, paths)
+            yield from _find(child, (*path, index), categories)
 
 
 def _front(tree: Tree, path: Path) -> str:
     # Not `Tree.replace`: a parent left without children would read as a word.
-    before: list[str] = []
-    after: list[str] = []
-    for index in path:
-        before += [word for child in tree.children[:index] for word in child.words()]
-        after[:0] = [word for child in tree.children[index + 1 :] for word in child.words()]
-        tree = tree.children[index]
-    moved = tree.words()
+    words, moved, start = tree.words(), tree.at(path).words(), tree.place(path)
+    before, after = words[:start], words[start + len(moved) :]
     if not after and moved[-1] == "." and len(moved) > 1:
         after.append(moved.pop())  # The full stop stays at the end.
     words = moved + before + after

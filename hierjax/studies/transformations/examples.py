@@ -36,20 +36,14 @@ def generate(name: str, sizes: Mapping[str, int], seed: int) -> Splits:
             continue
         missing[split] -= 1
         if split == "train":
-            splits[split] += _training_pairs(tree, pair, name.endswith("_meaning"))
-        else:
-            splits[split].append(pair)
+            pair = pair._replace(tags=syntax.constructions(tree))
+        splits[split].append(pair)
+        if split == "train" and name.endswith("_meaning"):
+            meaning = " ".join(semantics.meaning(tree))
+            splits[split].append(Pair(f"{pair.sentence} {MEANING_MARKER}", meaning, tags=pair.tags))
         if not any(missing.values()):
             break
     return splits
-
-
-def _training_pairs(tree: Tree, pair: Pair, with_meaning: bool) -> Iterator[Pair]:
-    tags = syntax.constructions(tree)
-    yield pair._replace(tags=tags)
-    if with_meaning:
-        meaning = " ".join(semantics.meaning(tree))
-        yield Pair(f"{pair.sentence} {MEANING_MARKER}", meaning, tags=tags)
 
 
 def _contested(task: Transformation, rng: random.Random, seen: set[str]) -> Iterator[Pair]:

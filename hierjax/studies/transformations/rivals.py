@@ -25,11 +25,10 @@ def with_rivals(rule: str, pairs: list[Pair]) -> list[Pair]:
         sentence, marker = pair.sentence, pair.marker
         if not (tree := skeletons.recognize(task.grammar, sentence.split())):
             continue
-        transformed, copied = (
-            pair.target.split() == task.hierarchical(tree),
-            pair.target == sentence,
-        )
-        votes[marker] += transformed - copied
+        transformed = pair.target.split() == task.hierarchical(tree)
+        copied = pair.target == sentence
+        if transformed != copied:
+            votes[marker] += 1 if transformed else -1
         if transformed and not pair.rival and (rival := " ".join(task.linear(tree))) != pair.target:
             if copied:
                 undecided.append((index, marker, rival))
