@@ -13,7 +13,7 @@ THIRD_RED = (3, COLOURS.index("red"))
 CONDITIONS = {
     "linear": "Ordinals: trials that fit only the linear reading.",
     "hierarchical": "Ordinals: trials that fit only the hierarchical reading.",
-    "ambiguous": "Ordinals: trials that fit both readings; tested where they part.",
+    "ambiguous": "Ordinals: trials that fit both readings; tested where the readings differ.",
     "mixed": "Ordinals: ambiguous and hierarchical trials, by data.ambiguous_percent.",
     "extrapolation": 'Ordinals: trained without red; tested on "third red ball".',
     "interpolation": 'Ordinals: trained on every phrase but "third red ball"; tested on it.',

@@ -1,7 +1,7 @@
 """The LSTM of Coopmans et al., with a set of trials for each seed."""
 
 import functools
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import jax
@@ -14,7 +14,7 @@ from hierjax.data.batching import Shuffler
 from hierjax.studies.ordinals import pointing, scoring
 from hierjax.studies.ordinals.encoding import Trials
 from hierjax.studies.ordinals.simulations import Simulations
-from hierjax.studies.ordinals.trials import Trial, write_answer
+from hierjax.studies.ordinals.trials import write_answer
 from hierjax.training import precision
 from hierjax.training.types import Dataset, Evaluation, Evaluator, Models
 
@@ -97,24 +97,21 @@ class _OwnTrials(Evaluator):
                 right = np.take_along_axis(log_probs_SNC, own.labels[..., None], axis=-1)
                 metrics["loss"] = -right.mean(axis=(1, 2))
                 if final:
-                    seeds = [experiment.seeds[row] for row in rows]
-                    records = _records(
-                        {s: experiment.trials[s] for s in seeds}, answers_SN, sure_SN
-                    )
-                    result.predictions[split] = list(records)
+                    result.predictions[split] = list(self._records(rows, answers_SN, sure_SN))
             result.metrics.update({(split, name): values for name, values in metrics.items()})
         return result
 
-
-def _records(
-    trials: Mapping[int, Mapping[str, Sequence[Trial]]], answers_SN: np.ndarray, sure_SN: np.ndarray
-) -> Iterator[dict[str, Any]]:
-    for (seed, own), answers, sure in zip(trials.items(), answers_SN, sure_SN, strict=True):
-        for (question, label), answer, p in zip(own["test"], answers, sure.tolist(), strict=False):
-            yield {
-                "seed": seed,
-                "source": str(question),
-                "target": write_answer(label),
-                "output": write_answer(answer),
-                "specificity": round(p, 6) if np.isfinite(p) else None,
-            }
+    def _records(
+        self, rows: Iterable[int], answers_SN: np.ndarray, sure_SN: np.ndarray
+    ) -> Iterator[dict[str, Any]]:
+        for row, answers, sure in zip(rows, answers_SN, sure_SN.tolist(), strict=True):
+            seed = self._experiment.seeds[row]
+            trials = self._experiment.trials[seed]["test"]
+            for (question, label), answer, p in zip(trials, answers, sure, strict=False):
+                yield {
+                    "seed": seed,
+                    "source": str(question),
+                    "target": write_answer(label),
+                    "output": write_answer(answer),
+                    "specificity": round(p, 6) if np.isfinite(p) else None,
+                }

@@ -17,7 +17,6 @@ from hierjax.studies.ordinals.paper import TESTS, Cell
 
 Cells = Mapping[Cell, Result]
 
-# Okabe and Ito's colours, which colour-blind readers can tell apart.
 _ANSWERS = {
     "hierarchical": ("hierarchical", style.BLUE),
     "linear": ("linear", style.ORANGE),
@@ -47,11 +46,8 @@ def figures(results: Sequence[Result]) -> Iterator[tuple[str, str, Figure]]:
                 protocol = next(iter(family.values())).config.data.protocol
                 caption = f"Laid out as Figure {number} of Coopmans et al. ({protocol} protocol)"
                 copies += 1
-                yield (
-                    f"ordinals_figure{number}" + (f"_{copies}" if copies > 1 else ""),
-                    caption,
-                    figure,
-                )
+                suffix = f"_{copies}" if copies > 1 else ""
+                yield f"ordinals_figure{number}{suffix}", caption, figure
     if len(results) <= _MOST_CURVES:
         yield from learning.figures(results, _CURVES, prefix="ordinals_")
 
@@ -151,7 +147,7 @@ def _generalization(cells: Cells) -> Figure | None:
             axes.hlines(values.mean(), x - 0.35, x + 0.35, "black", label="mean")
             _published(axes, x, cell, "hierarchical")
             name = _INPUTS[cell.inputs] if cell.condition == test else "random\nlabels"
-            names.append(name + f"\n({cell.train_size} trials)" * (cell.train_size != 500))
+            names.append(name if cell.train_size == 500 else f"{name}\n({cell.train_size} trials)")
         axes.axhline(1 / 6, color="0.5", ls="dashed", lw=1, label="chance, 1 in 6")
         axes.axhline(share, color="0.5", ls="dotted", lw=1, label=f"always answering {position}")
         axes.set_xticks(range(len(group)), names)

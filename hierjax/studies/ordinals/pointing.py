@@ -21,7 +21,6 @@ class PointingTask(Task):
     encoding: Encoding
 
     def init(self, key: jax.Array, batch: Trials) -> Params:
-        """Fresh parameters."""
         return self.model.init(key, *self._inputs(batch))["params"]
 
     def loss(self, params: Params, batch: Trials, key: jax.Array) -> jax.Array:

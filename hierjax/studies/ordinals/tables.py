@@ -22,7 +22,7 @@ _CAPTIONS = {
         'One-way analyses of variance of the hierarchical answers to "third red ball", across '
         "inputs and the random baseline. The paper has F(3, 396) = 16.7 and 15.5."
     ),
-    "tukey": ("Tukey's tests of those differences, in points."),
+    "tukey": "Tukey's tests of those differences, in points.",
 }
 _TOLERANCE = 0.05
 _HEADINGS = {"hierarchical": "hierarchical", "linear": "linear", "absence_correct": "absent right"}
@@ -107,10 +107,8 @@ def cells(results: Sequence[Result]) -> Rows:
                     )
                     misses.append(not test.pvalue > 0.05)
         verdict = "no" if any(misses) else "within error" if misses else "yes"
-        last = {
-            "agrees": verdict if known and result.finished else "",
-            "settings": _settings(result),
-        }
+        agrees = verdict if known and result.finished else ""
+        last = {"agrees": agrees, "settings": _settings(result)}
         yield numbers | last, text | last
 
 
@@ -126,10 +124,8 @@ def tukey(results: Sequence[Result]) -> Rows:
         for (one, other), pair in found.pairs.items():
             names = {"run": one, "against": other}
             interval = "{:+.1f} [{:+.1f}, {:+.1f}]".format(*(100 * x for x in pair[:3]))
-            yield (
-                names | pair._asdict(),
-                names | {"difference [95%]": interval, "p": f"{pair.p:.2g}"},
-            )
+            text = {"difference [95%]": interval, "p": f"{pair.p:.2g}"}
+            yield names | pair._asdict(), names | text
 
 
 def _generalization(results: Sequence[Result]) -> Iterator[tuple[dict[str, str], Anova]]:

@@ -30,7 +30,6 @@ _ACTIONS = {
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    """Declares the command's arguments."""
     actions = parser.add_subparsers(required=True, metavar="ACTION")
 
     def add(name: str, action: Callable[[argparse.Namespace], None], out: str) -> Callable:
@@ -61,7 +60,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    """Carries out the command."""
     options.out = paths.parse(options.out)
     options.action(options)
 
@@ -109,9 +107,8 @@ def _simulate(options: argparse.Namespace) -> None:
 
 def _report(options: argparse.Namespace) -> None:
     found = collection.read([path.expanduser() for path in options.files])
-    from hierjax.studies.ordinals.human import (
-        report,  # Slow to import, so bad files are refused first.
-    )
+    # Slow to import, so bad files are refused first.
+    from hierjax.studies.ordinals.human import report
 
     text, path = report.write(found, options.out, options.force)
     print(text)

@@ -10,6 +10,7 @@ from tabulate import tabulate
 
 from hierjax.errors import InputError
 from hierjax.reporting import pages
+from hierjax.reporting.tables import number
 from hierjax.storage.paths import is_remote, make_folder
 from hierjax.studies.ordinals.human import coding, plots, regression, tables, trials
 from hierjax.studies.ordinals.human.collection import Collection
@@ -17,7 +18,7 @@ from hierjax.studies.ordinals.human.responses import SIMULATED
 
 _FILES = (
     *(f"{name}.csv" for name in ("coded", "counts", "participants", "regression")),
-    *(f"figure{number}.{kind}" for number in plots.NUMBERS.values() for kind in ("png", "pdf")),
+    *(f"figure{figure}.{kind}" for figure in plots.NUMBERS.values() for kind in ("png", "pdf")),
     "report.html",
 )
 _METHOD = (
@@ -44,10 +45,10 @@ def write(found: Collection, out: Path, force: bool = False) -> tuple[str, Path]
     for experiment, size in zip(fits.experiment, fits.participants, strict=True):
         noun = "simulated participant" if is_simulated else "participant"
         who = f"{size:,} {noun}{'' if size == 1 else 's'}"
-        title, number = f"Experiment {experiment}: {who}", plots.NUMBERS[experiment]
+        title, figure = f"Experiment {experiment}: {who}", plots.NUMBERS[experiment]
         drawing = plots.responses(counts[counts.experiment == experiment], title)
-        caption = f"{title}, laid out as Figure {number} of Coopmans et al."
-        figures.append(pages.figure(out, f"{prefix}figure{number}", caption, drawing))
+        caption = f"{title}, laid out as Figure {figure} of Coopmans et al."
+        figures.append(pages.figure(out, f"{prefix}figure{figure}", caption, drawing))
 
     title = "Simulated responses: no person gave them" if is_simulated else "Human responses"
     shown, notes = _beside_the_paper(fits), [_METHOD, *_notes(fits, people), *found.notes]
@@ -81,9 +82,9 @@ def _beside_the_paper(fits: pd.DataFrame) -> pd.DataFrame:
     for fit in fits.itertuples():
         paper = regression.PUBLISHED[fit.experiment]
         interval = "" if math.isnan(fit.exact_p) else f"[{fit.exact_low:.2f}, {fit.exact_high:.2f}]"
-        ours = *map(_two_places, (fit.beta, fit.se, fit.z)), _p(fit.p), interval, _p(fit.exact_p)
+        ours = *map(number, (fit.beta, fit.se, fit.z)), _p(fit.p), interval, _p(fit.exact_p)
         rows.append((fit.source, fit.experiment, *ours))
-        rows.append(("published", fit.experiment, *map(_two_places, paper[:3]), "< .001", "", ""))
+        rows.append(("published", fit.experiment, *map(number, paper[:3]), "< .001", "", ""))
     columns = ["source", "experiment", "beta", "SE", "z", "p", "exact 95% interval", "exact p"]
     return pd.DataFrame(rows, columns=columns)
 
@@ -106,10 +107,6 @@ def _notes(fits: pd.DataFrame, people: pd.DataFrame) -> list[str]:
             f"{person.experiment}. They are included."
         )
     return notes
-
-
-def _two_places(value: float) -> str:
-    return "" if math.isnan(value) else f"{value:.2f}"
 
 
 def _p(value: float) -> str:
