@@ -6,11 +6,7 @@ from collections.abc import Iterator
 from hierjax.grammar import logic
 from hierjax.grammar.logic import Binder, Term, Variable
 
-_BINDERS: dict[type[Binder], tuple[str, str]] = {
-    logic.Lambda: ("λ", "."),
-    logic.Iota: ("ι", "."),
-    logic.Exists: ("∃", ":"),
-}
+_BINDERS = {logic.Lambda: ("λ", "."), logic.Iota: ("ι", "."), logic.Exists: ("∃", ":")}
 
 
 def tokens(term: Term) -> list[str]:
