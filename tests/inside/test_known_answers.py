@@ -7,7 +7,7 @@ import jax
 import numpy as np
 import pytest
 
-from hierjax.core.run import load
+from hierjax import load
 from hierjax.grammar.parser import parse
 from hierjax.inside import measuring, probes, projections
 from hierjax.inside.sentences import Material, Sentences, gather
