@@ -46,9 +46,7 @@ def clip(max_norm: float) -> optax.GradientTransformation:
     return optax.stateless(scale)
 
 
-def adam(
-    beta1: float, beta2: float, epsilon: float, keras: bool = False
-) -> optax.GradientTransformation:
+def adam(beta1: float, beta2: float, epsilon: float, keras: bool) -> optax.GradientTransformation:
     """`optax.scale_by_adam`, with one division for each weight in place of three.
 
     On a CPU the divisions take longer than reading and writing the weights. Keras adds epsilon to
@@ -75,18 +73,12 @@ def adam(
     return optax.GradientTransformation(optax.scale_by_adam().init, update)
 
 
-def keras_adam(beta1: float, beta2: float, epsilon: float) -> optax.GradientTransformation:
-    """Adam as Keras has it."""
-    return adam(beta1, beta2, epsilon, keras=True)
-
-
-def build(train: Settings, rule: str = "standard") -> optax.GradientTransformation:
+def build(train: Settings, rule: str) -> optax.GradientTransformation:
     """One seed's optimizer. `rule` is `sgd`, or the Adam that is `standard` or of `keras`.
 
     The names of its stages are part of the checkpoint format.
     """
-    variant = keras_adam if rule == "keras" else adam
-    adapt = variant(train.beta1, train.beta2, train.epsilon)
+    adapt = adam(train.beta1, train.beta2, train.epsilon, keras=rule == "keras")
     return optax.named_chain(
         ("clip", clip(train.clip_norm) if train.clip_norm else optax.identity()),
         ("adam", optax.identity() if rule == "sgd" else adapt),
