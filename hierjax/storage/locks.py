@@ -14,7 +14,7 @@ import time
 import uuid
 from collections.abc import Iterator
 from pathlib import Path
-from typing import IO, Protocol
+from typing import IO
 
 from absl import logging
 
@@ -32,16 +32,12 @@ class LockLost(OSError):
     """The lock is no longer this process's, which must write nothing more."""
 
 
-class Lock(Protocol):
-    """What `hold` yields."""
-
-    def check(self) -> None:
-        """Raises `LockLost` if the lock has been taken over or deleted. Call it before writing."""
-
-
 @contextlib.contextmanager
-def hold(folder: Path) -> Iterator[Lock]:
-    """Makes `folder` and locks it. Raises `InputError` if another process or thread has."""
+def hold(folder: Path) -> Iterator["_FileLock | _Lease"]:
+    """Makes `folder` and locks it. Raises `InputError` if another process or thread has.
+
+    Call the lock's `check` before writing. It raises `LockLost` after a takeover or a deletion.
+    """
     paths.make_folder(folder, "Give another --workdir.")
     if not paths.is_remote(folder):
         with (folder / ".lock").open("a+b") as file:

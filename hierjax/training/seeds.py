@@ -10,7 +10,7 @@ import functools
 import itertools
 import math
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 import jax
 import numpy as np
@@ -19,7 +19,8 @@ from jax.sharding import Mesh, NamedSharding, PartitionSpec
 
 from hierjax.training import progress
 from hierjax.training.layout import Layout
-from hierjax.training.types import PyTree
+
+PyTree: TypeAlias = Any
 
 _BY_SEED, _SHARED = PartitionSpec("seed"), PartitionSpec()
 _KEPT_PROGRAMS = 8
@@ -111,12 +112,13 @@ class SeedAxis:
 
 
 class Ensemble:
-    """The parameters of all seeds, for evaluation."""
+    """Every seed's parameters, wherever they are kept. Studies know it as `types.Models`."""
 
     def __init__(
         self, axis: SeedAxis, groups: Sequence[PyTree], rows: np.ndarray | None = None
     ) -> None:
         self.rows = np.arange(axis.count) if rows is None else rows
+        """Which of the run's seeds these are, as places in its list."""
         self._axis = axis
         self._groups = groups
         self.poll: Callable[[], None] = lambda: None

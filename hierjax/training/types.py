@@ -8,8 +8,10 @@ from typing import Any, NamedTuple, Protocol, TypeAlias
 import jax
 import numpy as np
 
+from hierjax.training.seeds import Ensemble, PyTree
+
 Params: TypeAlias = Any
-PyTree: TypeAlias = Any
+Models: TypeAlias = Ensemble
 Records: TypeAlias = list[dict[str, Any]]
 
 
@@ -39,38 +41,6 @@ class Dataset:
     """From seed, first step and end step to indices, with a leading axis of steps."""
     batch: Callable[[PyTree, jax.Array], Any]
     """From the arrays and one step's indices to a batch. It runs on the device."""
-
-
-class Models(Protocol):
-    """Every seed's parameters, wherever they are kept."""
-
-    rows: np.ndarray
-    """Which of the run's seeds these are, as places in its list."""
-
-    def map_own(self, function: Callable[..., PyTree], own_S: PyTree) -> PyTree:
-        """`function(params, own)`, where `own_S` and the result have a row for each seed."""
-
-    def map(self, function: Callable[..., PyTree], shared: PyTree, blocks: Sequence[Any]) -> PyTree:
-        """`function(params, shared, block)`, as host arrays of seeds by blocks by the rest."""
-
-    def map_queues(
-        self, function: Callable[..., jax.Array], queues_S: Sequence[Sequence[Any]], idle: Any
-    ) -> list[list[np.ndarray]]:
-        """`function(params, block)` for each seed's own blocks. `idle` fills up a short queue."""
-
-    def fit_block(
-        self,
-        function: Callable[..., PyTree],
-        shared: PyTree,
-        block: Callable[[int], Any],
-        rows: int,
-    ) -> int:
-        """The rows, up to `rows`, of a `block` for which `map` has the memory."""
-
-    def fit_queue(
-        self, function: Callable[..., jax.Array], block: Callable[[int], Any], rows: int
-    ) -> int:
-        """The same for `map_queues`."""
 
 
 class Evaluation(NamedTuple):

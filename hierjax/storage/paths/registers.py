@@ -82,9 +82,6 @@ class FolderRegister:
         return [int(path.name) for path in children(self._path) if path.name.isdecimal()]
 
 
-Register = BucketRegister | FolderRegister
-
-
-def register_at(path: Path) -> Register:
+def register_at(path: Path) -> BucketRegister | FolderRegister:
     """The register at `path`, which need not have been written yet."""
     return BucketRegister(path) if isinstance(path, BucketPath) else FolderRegister(path)
