@@ -66,11 +66,6 @@ class LayerNorm(nn.Module):
         return pointwise.normalize(x, scale, bias)
 
 
-def layer_norm(name: str) -> LayerNorm:
-    """A layer normalization of that name."""
-    return LayerNorm(name=name)
-
-
 def look_up(table_VD: jax.Array, tokens: jax.Array) -> jax.Array:
     """Each token's row."""
     if len(table_VD) > _ONE_HOT_LIMIT:
@@ -217,7 +212,7 @@ class Block(nn.Module):
         memory_mask_BLM: jax.Array | None = None,
     ) -> jax.Array:
         def residual(x: jax.Array, layer: nn.Module, *arguments: jax.Array | None) -> jax.Array:
-            norm, dropout = layer_norm(f"{layer.name}_norm"), Dropout(self.spec.dropout)
+            norm, dropout = LayerNorm(name=f"{layer.name}_norm"), Dropout(self.spec.dropout)
             if self.norm_first:
                 return x + dropout(layer(norm(x), *arguments), noise)
             return norm(x + dropout(layer(x, *arguments), noise))

@@ -40,11 +40,9 @@ class OwnModel:
         mutable: str = "",
     ) -> Any:
         """Logits; or in decoding, the last position's logits and the tokens so far."""
-        keys = (
-            {}
-            if noise is None
-            else {"dropout": jax.random.wrap_key_data(noise, impl="threefry2x32")}
-        )
+        keys = {}
+        if noise is not None:
+            keys["dropout"] = jax.random.wrap_key_data(noise, impl="threefry2x32")
 
         def run(tokens_BL: jax.Array) -> Any:
             arguments, params = _arguments(tokens_BL, source), {"params": variables["params"]}

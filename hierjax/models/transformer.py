@@ -9,7 +9,7 @@ import jax
 
 from hierjax.data.packing import Rows
 from hierjax.models.dropout import Dropout
-from hierjax.models.layers import Block, Dense, Embedding, Spec, attention_mask, layer_norm
+from hierjax.models.layers import Block, Dense, Embedding, LayerNorm, Spec, attention_mask
 from hierjax.models.watching import note_hidden
 
 
@@ -58,7 +58,7 @@ class EncoderDecoder(nn.Module):
         for layer in range(spec.layers):
             block = Block(spec, causal=False, norm_first=True, name=f"encoder_{layer}")
             memory_BMD = block(note_hidden(self, "encoder", memory_BMD), mask_BMM, noise)
-        memory_BMD = note_hidden(self, "encoder", layer_norm("encoder_norm")(memory_BMD))
+        memory_BMD = note_hidden(self, "encoder", LayerNorm(name="encoder_norm")(memory_BMD))
 
         mask_BLL = attention_mask(inputs, context, causal=True)
         mask_BLM = attention_mask(inputs, source, causal=False)
@@ -69,5 +69,5 @@ class EncoderDecoder(nn.Module):
                 note_hidden(self, "decoder", x_BLD), mask_BLL, noise, memory_BMD, mask_BLM
             )
         bias_V = self.param("output_bias", nn.initializers.zeros, (spec.vocab_size,))
-        x_BLD = note_hidden(self, "decoder", layer_norm("decoder_norm")(x_BLD))
+        x_BLD = note_hidden(self, "decoder", LayerNorm(name="decoder_norm")(x_BLD))
         return embedding.logits(x_BLD) + bias_V

@@ -12,7 +12,7 @@ from typing import NamedTuple, TypeAlias
 from absl import logging
 from ml_collections import ConfigDict
 
-from hierjax.config import Plan, parse_seeds
+from hierjax.config import Plan, parse_seeds, settings
 from hierjax.core.study import Data
 from hierjax.errors import InputError, RunError
 from hierjax.running import runner, sharing
@@ -79,7 +79,7 @@ def _with_precision(
     points = [(config, runs.RunFolder(workdir / point)) for point, config in plan.points.items()]
     chosen = dict(zip(plan.points, world.lead(lambda: precision.settle(points)), strict=True))
     return {
-        point: job._replace(config=precision.settled(job.config, chosen[point]))
+        point: job._replace(config=settings.build(job.config, {"precision": chosen[point]}))
         for point, job in jobs.items()
     }
 

@@ -36,7 +36,7 @@ def train(
     hosts = available.subset("run", len(shares))
     with contextlib.ExitStack() as stack, hosts.together():
         (chosen,) = hosts.lead(lambda: precision.settle([(config, folder)]))
-        config = precision.settled(config, chosen)
+        config = settings.build(config, {"precision": chosen})
         if len(set(hosts.gather(data.fingerprint))) > 1:
             raise InputError("the hosts have different data. Give each the same files.")
         guard = stack.enter_context(locks.hold(folder.path)).check if hosts.leads else lambda: None

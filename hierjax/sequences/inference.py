@@ -179,13 +179,6 @@ class Decoder:
         return drafts._replace(stops=np.zeros_like(drafts.stops))
 
 
-def decode(
-    task: SequenceTask, models: Models, sources: Sequence[Sequence[int]], limit: int
-) -> np.ndarray:
-    """Greedy outputs of up to `limit` tokens, as ids: seeds by sources by tokens."""
-    return Decoder(task, sources, limit)(models)
-
-
 def known_outputs(
     targets: Sequence[Sequence[int]], scores: Scores[np.ndarray], limit: int
 ) -> np.ndarray:
@@ -193,10 +186,8 @@ def known_outputs(
     targets_NL = np.full((len(targets), limit), END, np.int32)
     for row, target in zip(targets_NL, targets, strict=True):
         row[: len(target)] = target[:limit]
-    places, error_SN1 = (
-        np.arange(limit),
-        np.where(scores.errors, scores.first_error, limit)[..., None],
-    )
+    places = np.arange(limit)
+    error_SN1 = np.where(scores.errors, scores.first_error, limit)[..., None]
     known_SNL = np.where(places == error_SN1, scores.instead[..., None], targets_NL)
     return _ended(np.where(places > error_SN1, UNKNOWN, known_SNL))
 

@@ -5,15 +5,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from hierjax.errors import InputError
-from hierjax.storage import paths
-from hierjax.storage.runs import (
-    ELSEWHERE,
-    FORMAT_VERSION,
-    RunFolder,
-    check_unused,
-    read_versioned,
-    write_json,
-)
+from hierjax.storage import paths, runs
+from hierjax.storage.runs import ELSEWHERE, FORMAT_VERSION, RunFolder
 
 
 def check(path: Path, points: Sequence[str]) -> None:
@@ -21,7 +14,7 @@ def check(path: Path, points: Sequence[str]) -> None:
     if RunFolder(path).exists():
         raise InputError(f"{path} holds another experiment, which is not a sweep. {ELSEWHERE}")
     if not (path / "sweep.json").exists():
-        check_unused(path, ["report"])
+        runs.check_unused(path, ["report"])
     elif missing := [point for point in _points(path) if point not in points]:
         raise InputError(
             f"{path} holds another experiment, a sweep with the point {missing[0]}. {ELSEWHERE}"
@@ -31,7 +24,7 @@ def check(path: Path, points: Sequence[str]) -> None:
 def begin(path: Path, points: Sequence[str]) -> None:
     """Records a sweep's points, in order."""
     paths.make_folder(path, "Give another --workdir.")
-    write_json(path / "sweep.json", {"format_version": FORMAT_VERSION, "points": list(points)})
+    runs.write_json(path / "sweep.json", {"format_version": FORMAT_VERSION, "points": list(points)})
 
 
 def expected(path: Path) -> list[RunFolder]:
@@ -62,4 +55,4 @@ def locate(
 
 
 def _points(path: Path) -> list[str]:
-    return read_versioned(path / "sweep.json")["points"]
+    return runs.read_versioned(path / "sweep.json")["points"]

@@ -6,9 +6,8 @@ import queue
 import struct
 import threading
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from types import TracebackType
 from typing import Any, Self
 
 from hierjax.storage import paths
@@ -34,12 +33,7 @@ class Writer:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(
-        self,
-        kind: type[BaseException] | None,
-        error: BaseException | None,
-        traceback: TracebackType | None,
-    ) -> None:
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
         self._closing.set()
         self._thread.shutdown()
         if error is None:
@@ -52,7 +46,8 @@ class Writer:
         self._waiting.put(rows)
 
     def _keep_writing(self, earlier: Sequence[Row]) -> None:
-        rewrite(self._folder, earlier)
+        paths.remove_tree(self._folder)  # So that a resumed run shows no step twice.
+        append(self._folder, earlier)
         while not self._closing.wait(_SECONDS_BETWEEN_WRITES):
             self._write_waiting()
         self._write_waiting()
@@ -66,15 +61,9 @@ class Writer:
             append(self._folder, rows)
 
 
-def rewrite(folder: Path, rows: Iterable[Row]) -> None:
-    """Starts again from `rows`, so that a resumed run shows no step twice."""
-    paths.remove_tree(folder)
-    append(folder, rows)
-
-
-def append(folder: Path, rows: Iterable[Row]) -> None:
+def append(folder: Path, rows: Sequence[Row]) -> None:
     """Adds `rows`. A `SummaryWriter` for each seed would hold a thread and several open files."""
-    if not (rows := list(rows)):
+    if not rows:
         return
     from tensorboardX.proto import event_pb2  # It takes seconds, so a new run starts without it.
 

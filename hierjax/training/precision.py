@@ -6,7 +6,7 @@ from pathlib import Path
 import jax
 from ml_collections import ConfigDict
 
-from hierjax.config import catalog, settings
+from hierjax.config import catalog
 from hierjax.storage.runs import RunFolder
 
 _CPU_INFO = Path("/proc/cpuinfo")
@@ -40,11 +40,6 @@ def settle(points: Sequence[tuple[ConfigDict, RunFolder]]) -> list[str]:
         stored.get(folder.path, common) if config.precision == "auto" else config.precision
         for config, folder in points
     ]
-
-
-def settled(config: ConfigDict, precision: str) -> ConfigDict:
-    """A copy of `config` with that precision."""
-    return settings.build(config, {"precision": precision})
 
 
 def _cpu_has_bfloat16() -> bool:

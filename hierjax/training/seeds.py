@@ -129,10 +129,8 @@ class Ensemble:
     def map_own(self, function: Callable[..., PyTree], own_S: PyTree) -> PyTree:
         """`function(params, own)`, where `own_S` and the result have a row for each seed."""
         axis = self._axis
-        program, pairs = (
-            axis.program(function, 2),
-            zip(self._groups, axis.split(own_S), strict=True),
-        )
+        program = axis.program(function, 2)
+        pairs = zip(self._groups, axis.split(own_S), strict=True)
         return axis.join([jax.device_get(program(*map(axis.place, pair))) for pair in pairs])
 
     def map(self, function: Callable[..., PyTree], shared: PyTree, blocks: Sequence[Any]) -> PyTree:

@@ -36,10 +36,8 @@ class Stopper:
 
     def __init__(self, rule: Rule, trainer: Trainer, saved: Best | None = None) -> None:
         self._rule, self._trainer = rule, trainer
-        zeros, infinite = (
-            np.zeros(len(trainer.seeds), np.int32),
-            np.full(len(trainer.seeds), np.inf),
-        )
+        zeros = np.zeros(len(trainer.seeds), np.int32)
+        infinite = np.full(len(trainer.seeds), np.inf)
         self._best = saved or Best(trainer.params(), zeros, infinite, -infinite, zeros)
         trainer.keep(self._best.failures < rule.patience)
 
