@@ -81,13 +81,6 @@ class Stack(nn.Module):
 
     spec: Spec
 
-    def _weights(self, name: str, fan_in: int, *shape: int) -> jax.Array:
-        return _uniform(self, name, fan_in, shape)
-
-    def _linear(self, x: jax.Array, kernel: jax.Array) -> jax.Array:
-        y = self.spec.arithmetic.linear(x.reshape(-1, x.shape[-1]), kernel, False)
-        return y.reshape(*x.shape[:-1], -1)
-
     @nn.compact
     def __call__(
         self, rows: Rows, noise: jax.Array | None, states: Any = None, memory: Any = None
@@ -100,18 +93,18 @@ class Stack(nn.Module):
         kernels, fixed = {}, {}
         for layer in range(spec.layers):
             for name in (f"input_{layer}", f"recurrent_{layer}"):
-                kernels[name] = self._weights(name, width, width, gates)
+                kernels[name] = _uniform(self, name, width, width, gates)
             for kind in ("bias", "recurrent_bias") if spec.cell == "gru" else ("bias",):
-                fixed[f"{kind}_{layer}"] = self._weights(f"{kind}_{layer}", width, gates)
+                fixed[f"{kind}_{layer}"] = _uniform(self, f"{kind}_{layer}", width, gates)
 
         xs = {"real": (rows.segments.T > 0)[..., None].astype(float)}
         if memory is None:
-            xs["input"] = self._linear(words_LBD, kernels.pop("input_0")) + fixed.pop("bias_0")
+            xs["input"] = _linear(self.spec, words_LBD, kernels.pop("input_0")) + fixed.pop(
+                "bias_0"
+            )
         else:
-            for part, more in zip(
-                (kernels, fixed, xs), self._attention(words_LBD, *memory), strict=True
-            ):
-                part.update(more)
+            more_kernels, more_fixed, more_xs = self._attention(words_LBD, *memory)
+            kernels, fixed, xs = kernels | more_kernels, fixed | more_fixed, xs | more_xs
         if states is None:
             zeros = jnp.zeros((len(rows.tokens), width))
             states = [(zeros, zeros) if spec.cell == "lstm" else (zeros,)] * spec.layers
@@ -132,7 +125,7 @@ class Stack(nn.Module):
         width, slots = self.spec.width, source.tokens.shape[1]
 
         def weights(name: str, *shape: int) -> jax.Array:
-            return self._weights(name, 2 * width, *shape)
+            return _uniform(self, name, 2 * width, *shape)
 
         # Sources may be padded on the left, and locations count from the first word.
         place_BSM = (source.positions[:, None] == jnp.arange(slots)[:, None]) & (
@@ -141,20 +134,17 @@ class Stack(nn.Module):
         memory_BMD = jnp.matmul(place_BSM.astype(float), memory_BMD, precision="highest")
         kernels = {"context": weights("context", width, width)}
         fixed = {"memory": memory_BMD, "mask": jnp.where(place_BSM.any(axis=-1), 0.0, MASKED)}
-        xs = {
-            "input": self._linear(words_LBD, weights("word", width, width))
-            + weights("mix_bias", width)
-        }
+        mixed_LBD = _linear(self.spec, words_LBD, weights("word", width, width))
+        xs = {"input": mixed_LBD + weights("mix_bias", width)}
         if self.spec.attention == "content":
             kernels["query"] = weights("query", width, width)
-            keys_BMD = self._linear(memory_BMD, weights("key", width, width))
+            keys_BMD = _linear(self.spec, memory_BMD, weights("key", width, width))
             fixed["keys"] = keys_BMD + weights("key_bias", width)
-            fixed["score"] = self._weights("score", width, width)
+            fixed["score"] = _uniform(self, "score", width, width)
         else:
             kernels["query"] = weights("query", width, LOCATIONS)[:, :slots]
-            by_word_LBM = self._linear(
-                words_LBD, weights("word_query", width, LOCATIONS)[:, :slots]
-            )
+            word_query = weights("word_query", width, LOCATIONS)[:, :slots]
+            by_word_LBM = _linear(self.spec, words_LBD, word_query)
             xs["query"] = by_word_LBM + weights("query_bias", LOCATIONS)[:slots]
         return kernels, fixed, xs
 
@@ -187,12 +177,16 @@ class Recurrent(nn.Module):
         if self.is_mutable_collection("cache") and not self.is_initializing():
             self.put_variable("cache", "states", (states, memory_BMD))
 
-        kernel = _uniform(self, "output", spec.width, (spec.width, spec.vocab_size))
-        bias_V = _uniform(self, "output_bias", spec.width, (spec.vocab_size,))
-        logits_NV = spec.arithmetic.linear(outputs_BLD.reshape(-1, spec.width), kernel, False)
-        return logits_NV.reshape(*inputs.tokens.shape, -1) + bias_V
+        kernel = _uniform(self, "output", spec.width, spec.width, spec.vocab_size)
+        bias_V = _uniform(self, "output_bias", spec.width, spec.vocab_size)
+        return _linear(spec, outputs_BLD, kernel) + bias_V
 
 
-def _uniform(owner: nn.Module, name: str, fan_in: int, shape: tuple[int, ...]) -> jax.Array:
+def _linear(spec: Spec, x: jax.Array, kernel: jax.Array) -> jax.Array:
+    y = spec.arithmetic.linear(x.reshape(-1, x.shape[-1]), kernel, False)
+    return y.reshape(*x.shape[:-1], -1)
+
+
+def _uniform(owner: nn.Module, name: str, fan_in: int, *shape: int) -> jax.Array:
     limit = fan_in**-0.5
     return owner.param(name, lambda key: jax.random.uniform(key, shape, float, -limit, limit))

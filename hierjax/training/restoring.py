@@ -35,12 +35,9 @@ class Restorer:
             self._axes[len(seeds)] = SeedAxis(len(seeds), chosen)
         axis = self._axes[len(seeds)]
         if step == 0:
-            numbers = axis.split(np.array(seeds, np.int32))
-            groups = (axis.program(self._init)(axis.place(group)) for group in numbers)
-        else:
-            params_S = self._latest(seeds) if step is None else self._kept(seeds, step)
-            groups = (group for group in axis.split(params_S))
-        return Ensemble(axis, [axis.rest(group) for group in groups])
+            return Ensemble(axis, axis.initialize(self._init, seeds))
+        params_S = self._latest(seeds) if step is None else self._kept(seeds, step)
+        return Ensemble(axis, axis.load(params_S))
 
     def _latest(self, seeds: Sequence[int]) -> Params:
         folder = self._folder

@@ -93,6 +93,15 @@ class SeedAxis:
         """The group where it is kept between turns."""
         return self.place(group) if self.layout.resident else jax.device_get(group)
 
+    def initialize(self, init: Callable[..., PyTree], seeds: Sequence[int]) -> list[PyTree]:
+        """`init(seed)` in groups. Each is put to rest before the next is made."""
+        program, groups = self.program(init), self.split(np.array(seeds, np.int32))
+        return [self.rest(program(self.place(group))) for group in groups]
+
+    def load(self, tree_S: PyTree) -> list[PyTree]:
+        """Groups at rest, from host arrays with a row for each seed."""
+        return [self.rest(group) for group in self.split(tree_S)]
+
     def share(self, tree: PyTree) -> PyTree:
         """A copy on every device."""
         return jax.device_put(tree, NamedSharding(self._mesh, _SHARED))

@@ -34,12 +34,7 @@ class Trainer:
         self._stopped_S: TrainState | None = None  # Its rows for running seeds are out of date.
         self._whole_axis = axis = SeedAxis(len(seeds), layout)
         self._use(axis)
-        if saved_S is None:
-            numbers = axis.split(np.array(seeds, np.int32))
-            groups = (axis.program(learner.init)(axis.place(group)) for group in numbers)
-        else:
-            groups = (group for group in axis.split(saved_S))
-        self._groups: list[TrainState] = [axis.rest(group) for group in groups]
+        self._groups = axis.load(saved_S) if saved_S else axis.initialize(learner.init, seeds)
         self.freeze_diverged()
 
     def _use(self, axis: SeedAxis) -> None:
@@ -77,8 +72,7 @@ class Trainer:
                 self._axis = self._axis.with_count(count)
             else:
                 self._use(SeedAxis(count, layout))
-            rows = jax.tree.map(lambda x: x[running_S], self._stopped_S)
-            self._groups = [self._axis.rest(group) for group in self._axis.split(rows)]
+            self._groups = self._axis.load(jax.tree.map(lambda x: x[running_S], self._stopped_S))
 
     def steps(self) -> np.ndarray:
         """The updates that each seed has made."""
