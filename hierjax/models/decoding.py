@@ -98,4 +98,5 @@ def greedy(
 def _rows(tokens_BL: jax.Array) -> Rows:
     """One example a row, after its padding. A model may say PAD, and that is then a word."""
     segments_BL = jax.lax.cummax((tokens_BL != PAD).astype(jnp.int32), axis=1)
-    return Rows(tokens_BL, segments_BL, (jnp.cumsum(segments_BL, axis=1) - 1) * segments_BL)
+    positions_BL = jnp.where(segments_BL, jnp.cumsum(segments_BL, axis=1) - 1, 0)
+    return Rows(tokens_BL, segments_BL, positions_BL)

@@ -132,8 +132,8 @@ class Saves:
         for step in self.steps():
             if whole == _KEPT:
                 self._remove(step)
-            else:
-                whole += self._looks_whole(step)
+            elif self._looks_whole(step):
+                whole += 1
 
     def adopt(self, parts: Sequence[Part], step: int) -> None:
         """Adds the parts of another run to ours at `step`."""
