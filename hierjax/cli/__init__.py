@@ -1,4 +1,7 @@
-"""The `hierjax` command. Results go to standard output; progress and logs to standard error."""
+"""The `hierjax` command. Results go to standard output; progress and logs to standard error.
+
+A command is a module with its `HELP`, a `configure` that declares its arguments, and a `run`.
+"""
 
 import argparse
 import io

@@ -9,7 +9,6 @@ HELP = "Looks inside a run's models: probes, attention, masked heads and tree pr
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    """Declares the command's arguments."""
     report.configure(parser, "analysis")
     parser.add_argument(
         "--size", type=int, default=200, metavar="N", help="sentences of gen (default: 200)"
@@ -32,6 +31,5 @@ def steps(text: str) -> list[int]:
 
 
 def run(options: argparse.Namespace) -> None:
-    """Carries out the command."""
     chosen = ("out", "size", "steps", "seeds", "only", "threshold")
     api.analyze(*options.runs, **{name: getattr(options, name) for name in chosen})

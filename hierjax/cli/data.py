@@ -14,7 +14,6 @@ HELP = "Writes a dataset as tab-separated files."
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    """Declares the command's arguments."""
     parser.add_argument("name", metavar="NAME", help="a dataset from `hierjax list`")
     parser.add_argument("--out", required=True, metavar="DIR", help="where to write")
     parser.add_argument(
@@ -31,7 +30,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    """Carries out the command."""
     out = paths.parse(options.out)
     splits = _make(options, out)
     contents = {out / f"{split}.tsv": files.serialize(pairs) for split, pairs in splits.items()}

@@ -14,7 +14,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    """Carries out the command."""
     rows = [("config", name, text) for name, text in config.bundled().items()]
     rows += [("dataset", *dataset) for study in studies() for dataset in study.datasets.items()]
     rows += [("model", model.name, model.description) for model in MODELS.values()]

@@ -11,7 +11,6 @@ HELP = "Prints every seed's output for each source, as: seed, source, output, se
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    """Declares the command's arguments."""
     parser.add_argument("folder", metavar="RUN", help="a run, or one point of a sweep")
     parser.add_argument(
         "words",
@@ -22,7 +21,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    """Carries out the command."""
     trained = hierjax.load(options.folder)
 
     def checked(words: list[str]) -> str:

@@ -8,7 +8,7 @@ HELP = "Compares runs, finished or not: a table, CSV files, figures and a web pa
 
 
 def configure(parser: argparse.ArgumentParser, name: str = "report") -> None:
-    """Declares the command's arguments. `name` is that of the default folder."""
+    """`name` is that of the default folder."""
     parser.add_argument("runs", nargs="+", metavar="RUN", help="a run or a sweep")
     parser.add_argument(
         "--out",
@@ -18,5 +18,4 @@ def configure(parser: argparse.ArgumentParser, name: str = "report") -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    """Carries out the command."""
     api.report(*options.runs, out=options.out)

@@ -6,12 +6,10 @@ HELP = "Shows how far each run or point of a sweep has come."
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    """Declares the command's arguments."""
     parser.add_argument("runs", nargs="+", metavar="RUN", help="a run or a sweep")
 
 
 def run(options: argparse.Namespace) -> None:
-    """Carries out the command."""
     from tabulate import tabulate
 
     from hierjax.storage import paths, status, sweep_folders

@@ -8,7 +8,6 @@ HELP = "Trains, evaluates and reports. Run again, it resumes."
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    """Declares the command's arguments."""
     parser.add_argument(
         "--config",
         required=True,
@@ -38,7 +37,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    """Carries out the command."""
     from hierjax.config import axes, flags
 
     api.train(

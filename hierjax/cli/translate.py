@@ -11,7 +11,6 @@ HELP = "Gives the question, meaning or parse of each sentence, by the grammar."
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    """Declares the command's arguments."""
     parser.add_argument(
         "--to",
         required=True,
@@ -28,7 +27,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    """Carries out the command."""
     rule = _rules()[options.to]
 
     def translate(words: list[str]) -> str:

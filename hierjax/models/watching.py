@@ -27,7 +27,6 @@ class Record(NamedTuple):
 
 
 def watch(model: nn.Module, params: Any, *inputs: Any, masks: Masks = None) -> Record:
-    """Applies the model."""
     places = {
         (f"decoder_{layer}", "cross_attention", kind)
         if part == "cross"

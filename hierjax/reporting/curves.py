@@ -26,7 +26,6 @@ class Result:
 
     @property
     def study(self) -> catalog.Entry:
-        """The study that the run belongs to."""
         return catalog.study_of(self.config.data.name)
 
     @functools.cached_property

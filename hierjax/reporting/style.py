@@ -19,7 +19,6 @@ def frame(axes: Axes, shares: bool = False) -> None:
 
 
 def steps_axis(axes: Axes) -> None:
-    """Labels the x axis as training steps."""
     axes.set_xlabel("Training steps")
     axes.set_xlim(left=0)
     axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 5, 10]))

@@ -65,7 +65,6 @@ class SequenceExperiment(Experiment):
         return Dataset(store, order, packing.Packer(tuple(widths.tolist())).pack)
 
     def evaluator(self) -> Evaluator:
-        """The evaluator for the corpus's held-out splits."""
         if len(self.corpus.splits) == 1:
             return evaluation.NothingHeldOut()
         config, diagnostic = self.config, self.config.eval.diagnostic
@@ -80,7 +79,6 @@ class SequenceExperiment(Experiment):
         return evaluation.HeldOut(self.task, self.corpus, options, self.seeds)
 
     def vocabulary(self) -> dict[str, Any]:
-        """The words."""
         return {"words": list(self.corpus.vocab.words)}
 
     def data_facts(self) -> dict[str, Any]:

@@ -66,7 +66,6 @@ class SequenceTask(Task):
         return Batch(rows, rows if self.encoder else None, token, token, token[0])
 
     def init(self, key: jax.Array, batch: Batch) -> Params:
-        """Fresh parameters."""
         return self.model.init(key, batch.inputs, batch.source)["params"]
 
     def loss(self, params: Params, batch: Batch, key: jax.Array) -> jax.Array:

@@ -200,7 +200,6 @@ class RunFolder:
         return rows
 
     def append_metrics(self, rows: Iterable[Row]) -> None:
-        """Adds rows to `metrics.jsonl`."""
         paths.append(self._metrics, _metric_lines(rows))
 
     def adopt(self, other: "RunFolder", step: int) -> None:

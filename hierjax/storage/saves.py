@@ -65,7 +65,6 @@ class Saves:
         return [part for part in found if names.issuperset(part.fellows)]
 
     def seeds(self, step: int) -> set[int]:
-        """The seeds that `step` has."""
         return {seed for part in self.parts(step) for seed in part.seeds}
 
     def place(self, step: int, seeds: Sequence[int]) -> Path:

@@ -52,7 +52,6 @@ class Layout:
 
     @property
     def on_cpu(self) -> bool:
-        """Whether the devices are CPU cores."""
         return self.devices[0].platform == "cpu"
 
     def shrunk(self, seeds: int) -> "Layout":

@@ -23,7 +23,6 @@ class Schedule:
     snapshot_every: int = 0
 
     def evaluates(self, step: int) -> bool:
-        """Whether `step` is evaluated."""
         return step == self.steps or (step > 0 and step % self.eval_every == 0)
 
     def ends(self, step: int, is_alive: bool) -> bool:
@@ -32,7 +31,6 @@ class Schedule:
         return step == self.steps or (is_event and not is_alive)
 
     def saves(self, step: int) -> bool:
-        """Whether `step` is saved."""
         return step == self.steps or step % self.checkpoint_every == 0
 
     def checks(self, step: int) -> bool:

@@ -28,8 +28,6 @@ _MARGIN = 0.9  # Some scratch memory does not shrink with the block.
 
 
 class SeedAxis:
-    """`count` seeds in a layout."""
-
     def __init__(self, count: int, layout: Layout) -> None:
         self.count = count
         self.layout = layout

@@ -29,8 +29,6 @@ def with_rounded(params: Params, rounded: Params) -> Params:
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class Learner:
-    """A task, its data and its optimizer."""
-
     task: Task
     dataset: Dataset
     optimizer: optax.GradientTransformation

@@ -96,7 +96,6 @@ def write(bucket: str, key: str, content: bytes, if_generation: int | None = Non
 
 
 def delete(bucket: str, key: str) -> None:
-    """Removes an object."""
     with _client(bucket, key) as client:
         client.call("DELETE", "b/{}/o/{}", bucket, key)
 
