@@ -99,9 +99,7 @@ class Stack(nn.Module):
 
         xs = {"real": (rows.segments.T > 0)[..., None].astype(float)}
         if memory is None:
-            xs["input"] = _linear(self.spec, words_LBD, kernels.pop("input_0")) + fixed.pop(
-                "bias_0"
-            )
+            xs["input"] = _linear(spec, words_LBD, kernels.pop("input_0")) + fixed.pop("bias_0")
         else:
             more_kernels, more_fixed, more_xs = self._attention(words_LBD, *memory)
             kernels, fixed, xs = kernels | more_kernels, fixed | more_fixed, xs | more_xs
