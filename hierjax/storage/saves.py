@@ -65,7 +65,6 @@ class Saves:
         return [part for part in found if names.issuperset(part.fellows)]
 
     def seeds(self, step: int) -> set[int]:
-        """The seeds that `step` has."""
         return {seed for part in self.parts(step) for seed in part.seeds}
 
     def place(self, step: int, seeds: Sequence[int]) -> Path:
@@ -132,8 +131,8 @@ class Saves:
         for step in self.steps():
             if whole == _KEPT:
                 self._remove(step)
-            else:
-                whole += self._looks_whole(step)
+            elif self._looks_whole(step):
+                whole += 1
 
     def adopt(self, parts: Sequence[Part], step: int) -> None:
         """Adds the parts of another run to ours at `step`."""

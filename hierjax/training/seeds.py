@@ -10,7 +10,7 @@ import functools
 import itertools
 import math
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 import jax
 import numpy as np
@@ -19,7 +19,8 @@ from jax.sharding import Mesh, NamedSharding, PartitionSpec
 
 from hierjax.training import progress
 from hierjax.training.layout import Layout
-from hierjax.training.types import PyTree
+
+PyTree: TypeAlias = Any
 
 _BY_SEED, _SHARED = PartitionSpec("seed"), PartitionSpec()
 _KEPT_PROGRAMS = 8
@@ -27,8 +28,6 @@ _MARGIN = 0.9  # Some scratch memory does not shrink with the block.
 
 
 class SeedAxis:
-    """`count` seeds in a layout."""
-
     def __init__(self, count: int, layout: Layout) -> None:
         self.count = count
         self.layout = layout
@@ -92,6 +91,15 @@ class SeedAxis:
         """The group where it is kept between turns."""
         return self.place(group) if self.layout.resident else jax.device_get(group)
 
+    def initialize(self, init: Callable[..., PyTree], seeds: Sequence[int]) -> list[PyTree]:
+        """`init(seed)` in groups. Each is put to rest before the next is made."""
+        program, groups = self.program(init), self.split(np.array(seeds, np.int32))
+        return [self.rest(program(self.place(group))) for group in groups]
+
+    def load(self, tree_S: PyTree) -> list[PyTree]:
+        """Groups at rest, from host arrays with a row for each seed."""
+        return [self.rest(group) for group in self.split(tree_S)]
+
     def share(self, tree: PyTree) -> PyTree:
         """A copy on every device."""
         return jax.device_put(tree, NamedSharding(self._mesh, _SHARED))
@@ -111,12 +119,13 @@ class SeedAxis:
 
 
 class Ensemble:
-    """The parameters of all seeds, for evaluation."""
+    """Every seed's parameters, wherever they are kept. Studies know it as `types.Models`."""
 
     def __init__(
         self, axis: SeedAxis, groups: Sequence[PyTree], rows: np.ndarray | None = None
     ) -> None:
         self.rows = np.arange(axis.count) if rows is None else rows
+        """Which of the run's seeds these are, as places in its list."""
         self._axis = axis
         self._groups = groups
         self.poll: Callable[[], None] = lambda: None
@@ -127,10 +136,8 @@ class Ensemble:
     def map_own(self, function: Callable[..., PyTree], own_S: PyTree) -> PyTree:
         """`function(params, own)`, where `own_S` and the result have a row for each seed."""
         axis = self._axis
-        program, pairs = (
-            axis.program(function, 2),
-            zip(self._groups, axis.split(own_S), strict=True),
-        )
+        program = axis.program(function, 2)
+        pairs = zip(self._groups, axis.split(own_S), strict=True)
         return axis.join([jax.device_get(program(*map(axis.place, pair))) for pair in pairs])
 
     def map(self, function: Callable[..., PyTree], shared: PyTree, blocks: Sequence[Any]) -> PyTree:
