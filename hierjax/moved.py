@@ -36,7 +36,9 @@ _MODULES = {
     "experiments.base": "core.experiment",
     "experiments.ordinals": "studies.ordinals.experiment",
     "experiments.questions": "sequences.experiment",
-    "tasks.sequences": "sequences.tasks",
+    "tasks.sequences": "sequences.tasks sequences.experiment",
+    "cli.human": "studies.ordinals.human.command",
+    "data.tables": "data.readers.tabular",
     "trained": "core.run sequences.run studies.ordinals.run core.study",
     "training.team": "training.hosts",
 }
@@ -45,6 +47,7 @@ _NAMES = {
     "datasets": {"load": "load_data"},
     "experiments": {"build": "build_experiment"},
     "experiments.questions": {"QuestionExperiment": "SequenceExperiment"},
+    "tasks.sequences": {"build": "build_task"},
     "trained": {"load": "open_run", "QuestionRun": "SequenceRun"},
     "training.team": {"Team": "Hosts", "Board": "Messages"},
 }

@@ -76,7 +76,7 @@ def study_of(dataset: str, model: str = "") -> Entry:
                 f"data.name={dataset} belongs to the {study.name} study, and model.name={model} "
                 f"does not. Use --config={study.config}, or one of: {', '.join(_names(fitting))}."
             )
-    raise unknown("dataset", dataset, _names(fitting))
+    raise unknown("dataset (data.name)", dataset, _names(fitting))
 
 
 def own_settings(config: ConfigDict) -> dict[str, Any]:

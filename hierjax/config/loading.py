@@ -92,6 +92,10 @@ def load(
         if preset:  # It may depend on an overridden key, but must not undo the overrides.
             config = build(presets.apply(preset, config), changes, overrides)
         validate(config)
+        if overrides.get("train.optimizer") == "adam" and config.train.adam == "none":
+            raise InputError(
+                "train.adam=none means SGD, but train.optimizer=adam. Drop train.adam."
+            )
         twin, before = seen.setdefault(str(config), (point, build(base, changes)))
         if before != build(base, changes):
             raise InputError(

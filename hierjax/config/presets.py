@@ -12,7 +12,7 @@ def apply(name: str, config: ConfigDict) -> ConfigDict:
     presets = study.presets()
     if name not in presets:
         options = ", or ".join([*(f":{preset}" for preset in presets), "none"])
-        raise InputError(f"unknown preset {name!r} for the {study.name} study. Use {options}.")
+        raise InputError(f"unknown preset {name!r}. For the {study.name} study, use {options}.")
     return presets[name](config)
 
 

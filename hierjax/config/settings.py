@@ -181,7 +181,7 @@ def parse_seeds(text: str) -> list[int]:
     return sorted(seeds)
 
 
-def update_rule(train: ConfigDict) -> str:
+def update_rule(train: Any) -> str:
     """`sgd`, or which Adam: `standard` or `keras`. `train.adam=none` is an older name for SGD."""
     return "sgd" if train.optimizer == "sgd" or train.adam == "none" else train.adam
 

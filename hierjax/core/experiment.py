@@ -35,9 +35,7 @@ class Experiment(abc.ABC):
         self.config = config
         self.seeds = share.seeds_of(config)
         train = settings.read_as(optimizer.Settings, config.train)
-        self.learner = Learner(
-            task, dataset, optimizer.build(train, settings.update_rule(config.train))
-        )
+        self.learner = Learner(task, dataset, optimizer.build(train))
         self._devices = share.devices
 
     @functools.cached_property

@@ -71,7 +71,7 @@ class Study(catalog.Entry, abc.ABC):
         return b""
 
     def lacks(self, config: ConfigDict) -> str:
-        """What the user has yet to supply, with the remedy. A sweep leaves such a point out."""
+        """What the user has yet to supply, a full stop, and the remedy. A sweep skips the point."""
         return ""
 
     def check_together(self, configs: Sequence[ConfigDict]) -> None:

@@ -15,7 +15,7 @@ from hierjax.errors import InputError, unknown
 from hierjax.inside import probes, projections, sentences
 from hierjax.inside.sentences import Material
 from hierjax.sequences.run import SequenceRun
-from hierjax.sequences.study import model_of
+from hierjax.sequences.traits import model_of
 
 if TYPE_CHECKING:
     from hierjax.sequences.inspection import Inspector

@@ -66,6 +66,11 @@ class LayerNorm(nn.Module):
         return pointwise.normalize(x, scale, bias)
 
 
+def layer_norm(name: str) -> LayerNorm:
+    """One of that name. Users' stored models may import this."""
+    return LayerNorm(name=name)
+
+
 def look_up(table_VD: jax.Array, tokens: jax.Array) -> jax.Array:
     """Each token's row."""
     if len(table_VD) > _ONE_HOT_LIMIT:

@@ -61,5 +61,6 @@ def train(
     left_out = [p for p in lacking if not runs.RunFolder(workdir / p).has_finished(plan.points[p])]
     for lack in dict.fromkeys(lacking[point] for point in left_out):
         names = ", ".join(point for point in left_out if lacking[point] == lack)
-        logging.warning("Left out %s, for want of %s", names, lack)
+        what, _, remedy = lack.partition(". ")
+        logging.warning("Left out, for want of %s: %s. %s", what, names, remedy)
     return outcome

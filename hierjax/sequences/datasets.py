@@ -8,7 +8,7 @@ import json
 import threading
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from absl import logging
@@ -20,11 +20,8 @@ from hierjax.data.corpus import Corpus, Examples
 from hierjax.data.pairs import MEANING_MARKER, Pair, Splits
 from hierjax.data.vocab import END, PAD, START
 from hierjax.errors import InputError
-from hierjax.sequences.splits import Source
+from hierjax.sequences.traits import sequence_study
 from hierjax.storage import paths
-
-Finder: TypeAlias = Callable[[ConfigDict], Source]
-"""A study's `source`."""
 
 _ONE_AT_A_TIME = threading.RLock()  # Points that train side by side ask from their own threads.
 
@@ -58,10 +55,10 @@ class Recipe:
         return corpus
 
 
-def recipe(find: Finder, data: ConfigDict) -> Recipe:
+def recipe(data: ConfigDict) -> Recipe:
     """Checks the settings, and that any files can be read, without making the dataset."""
-    source, mix = find(data), _mix(data)
-    key = _key(data.name, [source.inputs, data.seed, dataclasses.asdict(mix)], find)
+    source, mix = sequence_study(data.name).source(data), _mix(data)
+    key = _key(data.name, [source.inputs, data.seed, dataclasses.asdict(mix)])
     return Recipe(key, lambda: mixes.apply(source.make(data.seed), mix, data.seed))
 
 
@@ -71,7 +68,7 @@ def _mix(data: ConfigDict) -> mixes.Mix:
     return mix
 
 
-def _own_train(find: Finder, data: ConfigDict, key: str, corpus: Corpus, seed: int) -> Examples:
+def _own_train(data: ConfigDict, key: str, corpus: Corpus, seed: int) -> Examples:
     """A seed's own training split: drawn afresh, without any sentence that `corpus` holds out."""
 
     def make() -> Splits:
@@ -85,7 +82,9 @@ def _own_train(find: Finder, data: ConfigDict, key: str, corpus: Corpus, seed: i
         changes = {"train_size": data.train_size + len(held_out), "dev_size": 1, "test_size": 1}
         changes |= {"gen_size": 1 + 2 * data.disambiguating, "gen_two_rc_size": 1}
         own_seed = (data.seed + 1) * 2**32 + seed
-        splits = find(ConfigDict(data.to_dict() | changes)).make(own_seed)
+        splits = (
+            sequence_study(data.name).source(ConfigDict(data.to_dict() | changes)).make(own_seed)
+        )
         train, gen = (_without(splits[split], held_out) for split in ("train", "gen"))
         starts = [n for n, pair in enumerate(train) if pair.marker != MEANING_MARKER]
         train = train[: [*starts, len(train)][min(data.train_size, len(starts))]]
@@ -111,11 +110,9 @@ def _without(pairs: list[Pair], sentences: set[str]) -> list[Pair]:
     return kept
 
 
-def plan(
-    find: Finder, data: ConfigDict, kept: dict[str, Any], audits: bool
-) -> Callable[[], Corpus]:
+def plan(data: ConfigDict, kept: dict[str, Any], audits: bool) -> Callable[[], Corpus]:
     """Checks the settings and files now, and returns what makes the corpus, once for `kept`."""
-    how = recipe(find, data)
+    how = recipe(data)
 
     def make() -> Corpus:
         with _ONE_AT_A_TIME:
@@ -125,17 +122,19 @@ def plan(
                     logging.warning("%s", finding)
         corpus = kept[how.key]
         if data.fresh:
-            own_train = functools.partial(_own_train, find, data, how.key, corpus)
+            own_train = functools.partial(_own_train, data, how.key, corpus)
             return dataclasses.replace(corpus, own_train=own_train)
         return corpus
 
     return make
 
 
-def _key(name: str, inputs: object, find: Finder) -> str:
-    """It covers the package's code and the file that `find` is in, so no cache goes stale."""
+def _key(name: str, inputs: object) -> str:
+    """It covers the package's code and the study's own file, so no cache goes stale."""
     digest = hashlib.sha256(json.dumps(inputs).encode())
-    own_file = Path(inspect.getfile(find))  # A notebook's cell has a name, but no such file.
+    own_file = Path(
+        inspect.getfile(sequence_study(name).source)
+    )  # A notebook's cell has a name, but no such file.
     for path in filter(Path.is_file, [*sorted(_PACKAGE.rglob("*.py")), own_file]):
         digest.update(path.read_bytes())
     return f"{name}_{digest.hexdigest()[:16]}"

@@ -11,8 +11,8 @@ from hierjax.data.corpus import Corpus, Examples
 from hierjax.errors import InputError
 from hierjax.models.decoding import UNKNOWN
 from hierjax.sequences import diagnostics, inference, scoring
-from hierjax.sequences.study import Kinds
 from hierjax.sequences.tasks import Scores, SequenceTask
+from hierjax.sequences.traits import Kinds
 from hierjax.training.types import Evaluation, Evaluator, Models, Records
 
 _QUICK, _FINAL, _DEV = range(3)

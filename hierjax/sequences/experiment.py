@@ -15,8 +15,8 @@ from hierjax.models.arithmetic import Arithmetic
 from hierjax.models.layers import Spec
 from hierjax.models.recurrent import LOCATIONS
 from hierjax.sequences import evaluation, scoring
-from hierjax.sequences.study import model_of, sequence_study
 from hierjax.sequences.tasks import SequenceTask
+from hierjax.sequences.traits import model_of, sequence_study
 from hierjax.training import precision
 from hierjax.training.types import Dataset, Evaluator
 

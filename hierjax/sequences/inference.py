@@ -179,6 +179,13 @@ class Decoder:
         return drafts._replace(stops=np.zeros_like(drafts.stops))
 
 
+def decode(
+    task: SequenceTask, models: Models, sources: Sequence[Sequence[int]], limit: int
+) -> np.ndarray:
+    """Greedy outputs, for a caller that may come again with other sources."""
+    return Decoder(task, sources, limit, rounds_up=True)(models)
+
+
 def known_outputs(
     targets: Sequence[Sequence[int]], scores: Scores[np.ndarray], limit: int
 ) -> np.ndarray:

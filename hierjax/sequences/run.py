@@ -13,7 +13,7 @@ from hierjax.data.corpus import Examples
 from hierjax.data.pairs import Pair
 from hierjax.data.vocab import START, Vocab
 from hierjax.errors import InputError
-from hierjax.sequences.study import model_of
+from hierjax.sequences.traits import model_of
 from hierjax.storage import runs
 
 if TYPE_CHECKING:
@@ -92,7 +92,7 @@ class SequenceRun(Run):
 
         longest = max(self._data["longest_target"], *map(len, ids))
         limit = inference.output_limit(longest)
-        outputs = inference.Decoder(self._opened()[0], ids, limit, rounds_up=True)(self._models)
+        outputs = inference.decode(self._opened()[0], self._models, ids, limit)
         return [[self.vocab.decode(output) for output in seed] for seed in outputs.tolist()]
 
     def _log_prob(self, sources: list[str], targets: list[str]) -> np.ndarray:

@@ -10,7 +10,7 @@ import numpy as np
 
 from hierjax.data.corpus import Corpus, Examples
 from hierjax.data.vocab import END
-from hierjax.sequences.study import NO_KINDS, Kinds
+from hierjax.sequences.traits import NO_KINDS, Kinds
 
 HEADLINE = (("test", "first_word"), ("gen", "first_word"))
 CHOICES = ("main", "first", "other")

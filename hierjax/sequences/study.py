@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import abc
 import re
 from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple, cast
+from typing import TYPE_CHECKING, Any
 
 from ml_collections import ConfigDict
 
@@ -13,12 +12,12 @@ from hierjax.config import settings
 from hierjax.config.catalog import Measure
 from hierjax.config.checks import refuse
 from hierjax.config.settings import Setting
-from hierjax.core.study import Study, study_of
 from hierjax.data.pairs import SPLITS, Splits
 from hierjax.data.readers import files
 from hierjax.errors import InputError
-from hierjax.models.catalog import MODELS, Model
-from hierjax.sequences.splits import MAX_HELD_OUT_SIZE, Source
+from hierjax.models.catalog import MODELS
+from hierjax.sequences.splits import MAX_HELD_OUT_SIZE
+from hierjax.sequences.traits import Traits, model_of
 
 if TYPE_CHECKING:
     from hierjax.core.experiment import Experiment, Share
@@ -68,43 +67,11 @@ _OVERVIEW = [
 ]
 
 
-class Kinds(NamedTuple):
-    """Kinds of sentence that are scored apart, and what gives a sentence's kind from its words."""
-
-    names: Sequence[str] = ()
-    of: Callable[[Sequence[str]], str] = lambda words: ""
-
-
-NO_KINDS = Kinds()
-
-
-class Published(NamedTuple):
-    """A result in words, and its mean where the paper gives the numbers."""
-
-    words: str = ""
-    mean: float = float("nan")
-
-
-class SequenceStudy(Study):
+class SequenceStudy(Traits):
     """A study in which a language model or an encoder-decoder turns sentences into others."""
 
     models = ("lm", "seq2seq")
     keys = KEYS
-    kinds = NO_KINDS
-    audits = False
-    """Whether to warn of what is doubtful in the data, such as a leak into a held-out split."""
-
-    @abc.abstractmethod
-    def source(self, data: ConfigDict) -> Source:
-        """Checks the settings, and that any files can be read, without making the pairs."""
-
-    def diagnostic(self, data: ConfigDict) -> str:
-        """What `eval.diagnostic=auto` stands for, if the data's settings decide that."""
-        return "auto"
-
-    def published(self, config: ConfigDict) -> Published:
-        """What a paper found for a run like this."""
-        return Published()
 
     def check(self, config: ConfigDict) -> None:
         train = config.train
@@ -172,13 +139,13 @@ class SequenceStudy(Study):
     def plan_data(self, data: ConfigDict, kept: dict[str, Any]) -> Callable[[], Corpus]:
         from hierjax.sequences import datasets
 
-        return datasets.plan(self.source, data, kept, self.audits)
+        return datasets.plan(data, kept, self.audits)
 
     def plan_export(self, data: ConfigDict, seed: int) -> Callable[[], Splits]:
         from hierjax.sequences import datasets
 
         seeded = settings.build({"data": data}, {"data.seed": data.seed or seed}).data
-        return datasets.recipe(self.source, seeded).make
+        return datasets.recipe(seeded).make
 
     def own_code(self, config: ConfigDict) -> bytes:
         path = config.model.module.rpartition(":")[0]
@@ -198,24 +165,6 @@ class SequenceStudy(Study):
         from hierjax.sequences import report
 
         return [report.generalization, report.learning_curves]
-
-
-def sequence_study(dataset: str) -> SequenceStudy:
-    """The study that has a dataset of sentence pairs."""
-    return cast(SequenceStudy, study_of(dataset))
-
-
-def model_of(config: ConfigDict, code: bytes = b"") -> Model:
-    """The model that a config asks for. `code` is the file that `model.module` names."""
-    if not (named := config.model.module):
-        return MODELS[config.model.cell]
-
-    def build(spec: Any, encoder: bool) -> Any:
-        from hierjax.models import own
-
-        return own.build(named, code, spec, encoder)
-
-    return Model(named, "The user's own module.", build)
 
 
 def split_sizes(data: ConfigDict) -> dict[str, int]:

@@ -9,7 +9,7 @@ from hierjax.reporting import stats
 from hierjax.reporting.curves import Result
 from hierjax.reporting.tables import Rows, Table, collect, interval, label, number
 from hierjax.sequences.scoring import CHOICES
-from hierjax.sequences.study import sequence_study
+from hierjax.sequences.traits import sequence_study
 
 _CAPTIONS = {
     "conditions": (

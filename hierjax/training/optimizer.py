@@ -1,11 +1,13 @@
 """AdamW with warm-up, decay and clipping."""
 
 import dataclasses
+import functools
 
 import jax
 import jax.numpy as jnp
 import optax
 
+from hierjax.config.settings import update_rule
 from hierjax.training.types import PyTree
 
 
@@ -13,6 +15,8 @@ from hierjax.training.types import PyTree
 class Settings:
     """The config's keys of these names, under `train`."""
 
+    optimizer: str
+    adam: str
     learning_rate: float
     warmup_steps: int
     decay_steps: int
@@ -73,11 +77,12 @@ def adam(beta1: float, beta2: float, epsilon: float, keras: bool) -> optax.Gradi
     return optax.GradientTransformation(optax.scale_by_adam().init, update)
 
 
-def build(train: Settings, rule: str) -> optax.GradientTransformation:
-    """One seed's optimizer. `rule` is `sgd`, or the Adam that is `standard` or of `keras`.
+keras_adam = functools.partial(adam, keras=True)
 
-    The names of its stages are part of the checkpoint format.
-    """
+
+def build(train: Settings) -> optax.GradientTransformation:
+    """One seed's optimizer. The names of its stages are part of the checkpoint format."""
+    rule = update_rule(train)
     adapt = adam(train.beta1, train.beta2, train.epsilon, keras=rule == "keras")
     return optax.named_chain(
         ("clip", clip(train.clip_norm) if train.clip_norm else optax.identity()),

@@ -20,7 +20,7 @@ def choose(config: ConfigDict) -> str:
     if config.precision != "auto":
         return config.precision
     on_cpu = jax.default_backend() == "cpu"
-    if on_cpu and not _cpu_has_bfloat16():
+    if not (_cpu_has_bfloat16() if on_cpu else _accelerator_has_bfloat16()):
         return "float32"
     is_faster = catalog.study_of(config.data.name).suits_bfloat16(config, on_cpu)
     return "bfloat16" if is_faster else "float32"
@@ -45,3 +45,9 @@ def settle(points: Sequence[tuple[ConfigDict, RunFolder]]) -> list[str]:
 def _cpu_has_bfloat16() -> bool:
     """Processors with AMX list this flag too. Without either, bfloat16 is emulated and slower."""
     return _CPU_INFO.is_file() and "avx512_bf16" in _CPU_INFO.read_text().split()
+
+
+def _accelerator_has_bfloat16() -> bool:
+    """NVIDIA's GPUs before the A100, such as the T4 and V100, would only round and gain nothing."""
+    generation = getattr(jax.local_devices()[0], "compute_capability", "").partition(".")[0]
+    return not generation.isdecimal() or int(generation) >= 8

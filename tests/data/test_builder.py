@@ -12,7 +12,6 @@ import tensorflow_datasets as tfds
 
 import hierjax
 from hierjax import config
-from hierjax.core.study import study_of
 from hierjax.data import builder
 from hierjax.data.corpus import Corpus
 from hierjax.data.pairs import Pair
@@ -66,9 +65,7 @@ def test_files_are_cached_by_content_not_by_name(tmp_path):
     def key(name, content):
         (tmp_path / name).write_text(content)
         changes = {"data.name": "files", "data.files.train": tmp_path / name}
-        return datasets.recipe(
-            study_of("files").source, config.load("lm_form", changes).points[""].data
-        ).key
+        return datasets.recipe(config.load("lm_form", changes).points[""].data).key
 
     assert key("a", "x . go\ty\n") == key("b", "x . go\ty\n") != key("b", "x . go\tz\n")
 
@@ -188,11 +185,11 @@ def test_all_who_prepare_a_dataset_write_the_same_bytes(tmp_path, corpus):
 def test_the_key_follows_every_source_file_of_the_package(tmp_path, monkeypatch):
     copy = shutil.copytree(Path(hierjax.__file__).parent, tmp_path / "hierjax")
     data = config.load("lm_form").points[""].data
-    keys = [datasets.recipe(study_of("form").source, data).key]
+    keys = [datasets.recipe(data).key]
     monkeypatch.setattr(datasets, "_PACKAGE", copy)
-    assert datasets.recipe(study_of("form").source, data).key == keys[0]
+    assert datasets.recipe(data).key == keys[0]
     for name in ("studies/questions/examples", "grammar/pcfg", "data/readers/text", "data/mixes"):
         path = copy / f"{name}.py"
         path.write_bytes(path.read_bytes() + b"# An edit.\n")
-        keys.append(datasets.recipe(study_of("form").source, data).key)
+        keys.append(datasets.recipe(data).key)
     assert len(set(keys)) == len(keys)

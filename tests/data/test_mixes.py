@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 from hierjax import config
-from hierjax.core.study import study_of
 from hierjax.errors import InputError
 from hierjax.sequences import datasets
 from tests import tiny
@@ -12,9 +11,7 @@ from tests import tiny
 
 def make(name="meaning", **keys):
     changes = {"data.name": name} | {f"data.{key}": value for key, value in keys.items()}
-    return datasets.recipe(
-        study_of("form").source, config.load("lm_form", tiny.SETTINGS | changes).points[""].data
-    ).make()
+    return datasets.recipe(config.load("lm_form", tiny.SETTINGS | changes).points[""].data).make()
 
 
 def meanings(splits):

@@ -1,4 +1,4 @@
-"""The commands, configs, examples and imports of the first release, on the folders that it wrote."""
+"""The commands, configs, examples and imports of the first release, on the folders it wrote."""
 
 import importlib
 import json
@@ -41,7 +41,7 @@ def test_its_folders_open_report_and_resume(
 
 
 def test_its_configs_give_the_same_settings(released):
-    assert len(released["plans"]) == 19
+    assert len(released["plans"]) == 20
     for name, points in released["plans"].items():
         plan = config.load(f"configs/{name}")
         assert list(plan.points) == list(points)
@@ -77,6 +77,8 @@ def test_its_examples_still_load(released):
         ("studies.questions.syntax", "ANY_DATASET hierarchical_question"),
         ("studies.ordinals.semantics", ""),
         ("trained", "load Run QuestionRun OrdinalRun"),
+        ("datasets", "load recipe"),
+        ("models.layers", "layer_norm look_up Dense"),
         ("paths.writing", "write_atomically"),
         ("human.trials", "generate"),
     ],
@@ -100,3 +102,5 @@ def test_sgd_has_two_spellings_that_name_one_experiment():
     assert settings.update_rule(old.train) == settings.update_rule(new.train) == "sgd"
     assert not settings.differences(old, new)
     assert settings.differences(old, adam) and settings.differences(new, adam)
+    with pytest.raises(hierjax.InputError, match="means SGD"):
+        config.load("lm_form", {"train.adam": "none"}, {"train.optimizer": ["adam", "sgd"]})

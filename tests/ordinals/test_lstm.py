@@ -5,7 +5,6 @@ import numpy as np
 import pytest
 
 from hierjax import config
-from hierjax.config import settings
 from hierjax.core.study import build_experiment, load_data
 from hierjax.training import optimizer
 from hierjax.training.trainer import Trainer
@@ -66,8 +65,7 @@ def test_initial_weights_are_kerass():
 
 
 def test_adam_follows_kerass_formula():
-    train = config.load("lstm_ordinals").points[""].train
-    adam = optimizer.build(train, settings.update_rule(train))
+    adam = optimizer.build(config.load("lstm_ordinals").points[""].train)
     params = np.zeros(3, np.float32)
     state, mean, square = adam.init(params), 0, 0
     for step in range(1, 5):

@@ -2,6 +2,7 @@
 
 import json
 import re
+import types
 
 import jax
 import pytest
@@ -94,3 +95,13 @@ def test_the_cpus_compiler_keeps_every_dense_product_in_bfloat16(name):
         pytest.skip("XLA has no bfloat16 kernels for this processor")
     assert len(products) > 15
     assert len(exact) <= 6, "only the embeddings' products"
+
+
+@pytest.mark.parametrize(
+    ("capability", "expected"), [("7.5", "float32"), ("10.0", "bfloat16"), ("gfx90a", "bfloat16")]
+)
+def test_a_gpu_without_bfloat16_units_keeps_float32(monkeypatch, capability, expected):
+    device = types.SimpleNamespace(compute_capability=capability)
+    monkeypatch.setattr(jax, "default_backend", lambda: "gpu")
+    monkeypatch.setattr(jax, "local_devices", lambda: [device])
+    assert precision.choose(config.load("lm_form").points[""]) == expected

@@ -1,6 +1,6 @@
 """What Yedetore & Kim (2024) report, in their text, of the first word on `gen`."""
 
-from hierjax.sequences.study import Published
+from hierjax.sequences.traits import Published
 from hierjax.studies.questions.paper import Point
 
 RESULTS = {

@@ -11,7 +11,8 @@ from ml_collections import ConfigDict
 from hierjax.grammar import skeletons
 from hierjax.grammar.parser import parse
 from hierjax.sequences.splits import Source
-from hierjax.sequences.study import Kinds, Published, SequenceStudy, split_sizes
+from hierjax.sequences.study import SequenceStudy, split_sizes
+from hierjax.sequences.traits import Kinds, Published
 from hierjax.studies.questions import conditions, examples, paper, published, syntax
 
 if TYPE_CHECKING:

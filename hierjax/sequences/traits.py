@@ -1,0 +1,66 @@
+"""What sets one study of sentence pairs apart from another, for the code that they share."""
+
+import abc
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple, cast
+
+from ml_collections import ConfigDict
+
+from hierjax.core.study import Study, study_of
+from hierjax.models.catalog import MODELS, Model
+from hierjax.sequences.splits import Source
+
+
+class Kinds(NamedTuple):
+    """Kinds of sentence that are scored apart, and what gives a sentence's kind from its words."""
+
+    names: Sequence[str] = ()
+    of: Callable[[Sequence[str]], str] = lambda words: ""
+
+
+NO_KINDS = Kinds()
+
+
+class Published(NamedTuple):
+    """A result in words, and its mean where the paper gives the numbers."""
+
+    words: str = ""
+    mean: float = float("nan")
+
+
+class Traits(Study):
+    """The members of a `SequenceStudy` that each study fills in."""
+
+    kinds = NO_KINDS
+    audits = False
+    """Whether to warn of what is doubtful in the data, such as a leak into a held-out split."""
+
+    @abc.abstractmethod
+    def source(self, data: ConfigDict) -> Source:
+        """Checks the settings, and that any files can be read, without making the pairs."""
+
+    def diagnostic(self, data: ConfigDict) -> str:
+        """What `eval.diagnostic=auto` stands for, if the data's settings decide that."""
+        return "auto"
+
+    def published(self, config: ConfigDict) -> Published:
+        """What a paper found for a run like this."""
+        return Published()
+
+
+def sequence_study(dataset: str) -> Traits:
+    """The study that has a dataset of sentence pairs."""
+    return cast(Traits, study_of(dataset))
+
+
+def model_of(config: ConfigDict, code: bytes = b"") -> Model:
+    """The model that a config asks for. `code` is the file that `model.module` names."""
+    if not (named := config.model.module):
+        return MODELS[config.model.cell]
+
+    def build(spec: Any, encoder: bool) -> Any:
+        from hierjax.models import own
+
+        return own.build(named, code, spec, encoder)
+
+    return Model(named, "The user's own module.", build)
