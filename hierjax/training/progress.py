@@ -55,6 +55,7 @@ def stage(title: str, activity: str, blocks: int) -> tqdm.tqdm:
         dynamic_ncols=True,
         delay=_BRIEF_SECONDS,
         leave=False,
+        position=None if sys.stderr.isatty() else 0,  # A log file cannot move its cursor.
         mininterval=_redraw_seconds(),
     )
 

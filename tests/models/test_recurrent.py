@@ -10,7 +10,7 @@ from hierjax.data import packing
 from hierjax.data.corpus import Examples
 from hierjax.data.vocab import END, PAD, START
 from hierjax.errors import InputError
-from hierjax.sequences import tasks as sequences
+from hierjax.sequences.experiment import build_task
 from tests import tiny
 
 PAIRS = [([3, 4, 5, 6], [7, 3]), ([5, 8], [4, 4, 6, 3])]
@@ -30,7 +30,7 @@ class Sums(nn.Module):
 def made(name, cell="transformer", attention="none", objective="all", module=""):
     keys = {"cell": cell, "attention": attention, "objective": objective, "module": module}
     keys |= {"layers": 2, "width": 6, "heads": 2, "ff_width": 8}
-    task = sequences.build(
+    task = build_task(
         config.load(name, {f"model.{k}": v for k, v in keys.items()}).points[""], 9, code=OWN
     )
     rng, shapes = (
@@ -172,4 +172,4 @@ def test_a_prefix_model_reads_its_whole_source_and_predicts_only_its_target():
 def test_a_faulty_module_is_named(old, new, message):
     settings = config.load("lm_form", {"model.module": "own.py:Sums"}).points[""]
     with pytest.raises(InputError, match=message):
-        sequences.build(settings, 9, code=OWN.replace(old, new))
+        build_task(settings, 9, code=OWN.replace(old, new))
