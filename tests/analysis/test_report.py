@@ -39,7 +39,7 @@ def test_the_summary_and_the_table(hierjax_command, tmp_path):
 
 
 def test_the_figure_has_every_seed_and_the_mean(tmp_path):
-    figure = learning.figure(curves.load([make_run(tmp_path / "a")]), plots.PLOTS[0])
+    ((_, _, figure),) = learning.figures(curves.load([make_run(tmp_path / "a")]), [plots.GEN])
     (axes,) = figure.axes
     assert [line.get_ydata()[-1] for line in axes.lines] == pytest.approx([0.2, 0.4, 0.9, 0.5])
 

@@ -11,6 +11,7 @@ from hierjax.data.corpus import Examples
 from hierjax.data.vocab import END, PAD, START
 from hierjax.errors import InputError
 from hierjax.sequences.experiment import build_task
+from hierjax.sequences.tasks import SequenceTask
 from tests import tiny
 
 PAIRS = [([3, 4, 5, 6], [7, 3]), ([5, 8], [4, 4, 6, 3])]
@@ -150,7 +151,7 @@ def test_a_prefix_model_reads_its_whole_source_and_predicts_only_its_target():
             seen.append(apply(*arguments))
             return seen[-1]
 
-    spied = sequences.SequenceTask(Spy(), False, prefix=True)
+    spied = SequenceTask(Spy(), False, prefix=True)
     pairs = [([3, 4, 5], [7, 3]), ([3, 4, 6], [7, 3]), ([3, 4, 5], [8, 3])]
     scores = spied.predict(params, batch(task, pairs))
     same = np.isclose(seen[0][1:, :6], seen[0][0, :6], atol=1e-6).all(axis=-1)
