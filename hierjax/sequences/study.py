@@ -53,8 +53,8 @@ KEYS = {
     "eval.diagnostic": Setting("auto"),
 }
 
-# In a narrower model, rounding the operands takes a CPU about as long as the products save.
-_LEAST_WIDTH_FOR_CPU_BFLOAT16 = 256
+# In a narrower model, rounding the operands takes a CPU nearly as long as the products save.
+_LEAST_WIDTH_FOR_CPU_BFLOAT16 = 128
 _OVERVIEW = [
     ("dev", "first_word"),
     ("test", "exact_match"),
