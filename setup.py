@@ -47,6 +47,7 @@ setup(
         "test": [
             "hypothesis",
             "ipykernel",
+            "marionette-driver",
             "nbclient",
             "nltk",
             "playwright",

@@ -49,7 +49,7 @@ def computer(browser):
 def open_tab(computer, tmp_path):
     def open_tab(experiment=1, language="en", gap=0):
         path = tmp_path / f"{experiment}-{language}.html"
-        path.write_text(page.build(experiment, 0, language, gap), "utf-8")
+        path.write_text(page.build(experiment, 0, language, gap, "sesame"), "utf-8")
         (tab := computer.new_page()).goto(path.as_uri())
         return tab
 
@@ -70,7 +70,17 @@ def pick(tab, position):
     tab.click(f"#row button:nth-child({position})")
 
 
-def downloaded(tab, button="#download"):
+def unlock(tab, password="sesame"):
+    tab.click("#manage")
+    tab.fill("#password", password)
+    tab.press("#password", "Enter")
+
+
+def codes(tab):
+    return tab.locator("#records td:first-child").all_text_contents()
+
+
+def downloaded(tab, button="#records .download"):
     with tab.expect_download() as event:
         tab.click(button)
     return collection.read([event.value.path()]).responses
@@ -97,6 +107,8 @@ def test_from_the_first_click_to_the_analysis(computer, hierjax_command, tmp_pat
     tab.evaluate(CLICK_THROUGH, clicks[1:100])
     tab.wait_for_selector("#row button")
     tab.reload()
+    unlock(tab, page.default_password(2, 5))
+    tab.click("#records .resume")
     assert "100 van de 192" in tab.inner_text("#status")
     tab.click("#go")
     with tab.expect_download() as event:
@@ -104,7 +116,8 @@ def test_from_the_first_click_to_the_analysis(computer, hierjax_command, tmp_pat
     event.value.save_as(file := tmp_path / event.value.suggested_filename)
     assert file.name == "experiment2-007.csv"
     tab.reload()
-    assert not tab.is_visible("#go")
+    unlock(tab, page.default_password(2, 5))
+    assert not tab.is_visible("#records .resume")
     found = downloaded(tab)
 
     assert found == collection.read([file]).responses
@@ -130,29 +143,82 @@ def test_participants_on_one_computer_are_kept_apart(open_tab):
     pick(tab, 3)
     tab.close()
 
-    tab = open_tab()
-    assert tab.locator("#codes button").all_text_contents() == ["A", "B"]
-    enter(tab, "A")
+    unlock(tab := open_tab())
+    assert codes(tab) == ["A", "B"]
     expected = list(zip(trials.order(1, 0, "A"), [1, 2], strict=False))
     assert [(response.item, response.position) for response in downloaded(tab)] == expected
-    assert open_tab(experiment=2).locator("#codes button").count() == 0
+    unlock(tab := open_tab(experiment=2))
+    assert codes(tab) == []
+
+
+@pytest.mark.parametrize("arrival", ["reload", "back", "the other language"])
+def test_the_next_participant_cannot_reach_an_earlier_record(open_tab, arrival):
+    begin(tab := open_tab(), "earlier")
+    pick(tab, 1)
+    if arrival == "reload":
+        tab.reload()
+    elif arrival == "back":
+        tab.goto("about:blank")
+        tab.go_back()
+    else:
+        tab = open_tab(language="nl")
+    assert tab.is_visible("#welcome")
+    enter(tab, "Earlier")
+    assert tab.inner_text("#problem") in [texts["taken"] for texts in wording.TEXTS.values()]
+    unlock(tab, "a guess")
+    assert tab.is_visible("#refusal")
+    assert "EARLIER" not in tab.text_content("body")
+
+
+def test_a_deleted_record_frees_its_code(open_tab):
+    begin(tab := open_tab(), "a")
+    pick(tab, 1)
+    tab.reload()
+    unlock(tab)
+    for answer, left in (("dismiss", ["A"]), ("accept", [])):
+        tab.once("dialog", lambda dialog, answer=answer: getattr(dialog, answer)())
+        tab.click("#records .delete")
+        assert codes(tab) == left
+    tab.click("#close")
+    begin(tab, "a")
+    assert tab.inner_text("#count") == "1 / 192"
+
+
+def test_cleared_storage_is_not_called_blocked(open_tab):
+    begin(tab := open_tab(), "a")
+    pick(tab, 1)
+    tab.evaluate("localStorage.clear()")
+    tab.reload()
+    assert not tab.is_visible("#warning")
+
+
+def test_a_record_of_the_first_release_opens(open_tab):
+    tab = open_tab()
+    record = '{"code": "OLD", "revision": 4, "answers": [[3, 900, 1], [7, 800, 2]], "showings": 0}'
+    tab.evaluate("record => localStorage.setItem('hierjax/7d28bbc1a55f174a/OLD', record)", record)
+    unlock(tab)
+    found = [(r.position, r.rt_ms, r.showings) for r in downloaded(tab)]
+    assert found == [(3, 900, 1), (7, 800, 2)]
 
 
 def test_a_second_tab_takes_over(open_tab):
     first, second = open_tab(), open_tab()
     begin(first, "a")
     pick(first, 1)
-    begin(second, "a")
+    unlock(second)
+    second.click("#records .resume")
+    second.click("#go")
     pick(second, 2)
-    first.wait_for_selector("#elsewhere")
-    first.wait_for_selector("text=2 of 192")
+    first.wait_for_selector("text=continued in another tab")
+    unlock(first)
     assert [response.position for response in downloaded(first)] == [1, 2]
 
 
 def test_a_double_click_answers_one_trial(open_tab):
     begin(tab := open_tab(), "a")
     tab.dblclick("#row button:nth-child(5)", delay=60)  # The next trial is up by the second click.
-    tab.click("#pause")
+    tab.reload()
+    unlock(tab)
     assert [response.position for response in downloaded(tab)] == [5]
 
 
@@ -166,4 +232,5 @@ def test_without_storage_a_reload_still_loses_nothing(computer, open_tab, fault)
     tab.evaluate(CLICK_THROUGH, [4, 5, 6])
     tab.reload()
     assert dialogs == ["beforeunload"]
-    assert [response.position for response in downloaded(tab, "#leave")] == [4, 5, 6]
+    unlock(tab)
+    assert [response.position for response in downloaded(tab)] == [4, 5, 6]

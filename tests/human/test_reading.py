@@ -121,3 +121,40 @@ def test_missing_files_and_too_much_are_refused(tmp_path):
         collection.read([path])
     with pytest.raises(InputError, match="more than 5,000"):
         collection.read([path] * 5_001)
+
+
+UNRELATED = {
+    "shopping": b"what,price\nmilk,1\n",
+    "empty": b"",
+    "some of our columns": b"participant,experiment,language,age\nid:007,1,nl,31\n",
+    "another experiment": b"participant,trial,item,picture,response\n7,1,4,cat.png,yes\n",
+    "from Excel on Windows": "naam;leeftijd\nZoë;31\n".encode("cp1252"),
+    "a workbook": b"PK\3\4",
+    "the list of trials": f"participant,trial,ordinal,picture\nid:7,1,second,{PICTURE}".encode(),
+}
+
+
+@pytest.mark.parametrize("name", UNRELATED)
+def test_an_unrelated_csv_in_a_folder_is_named_and_passed_over(tmp_path, name):
+    (tmp_path / "other.csv").write_bytes(UNRELATED[name])
+    with pytest.raises(InputError, match=r"no CSV file in .* holds responses: other\.csv"):
+        collection.read([tmp_path])
+    (tmp_path / "renamed.csv").write_text(FILE)
+    found = collection.read([tmp_path])
+    assert len(found.responses) == 2
+    assert found.notes == [f"{tmp_path}: not read, as they hold no responses: other.csv."]
+
+
+def test_an_unrelated_csv_that_is_asked_for_is_called_so(read):
+    with pytest.raises(InputError, match=r"1\.csv is not a file of responses"):
+        read(FILE, UNRELATED["some of our columns"])
+
+
+@pytest.mark.parametrize(
+    "content", ["", "PK\3\4", ROWS[0], HEADER, *(FILE.replace(*pair) for pair in BROKEN.values())]
+)
+def test_a_participants_damaged_file_in_a_folder_is_never_passed_over(tmp_path, content):
+    (tmp_path / "experiment1-008.csv").write_text(FILE.replace("007", "008"))
+    (tmp_path / "experiment1-007.csv").write_text(content)
+    with pytest.raises(InputError, match=r"experiment1-007\.csv"):
+        collection.read([tmp_path])

@@ -1,10 +1,12 @@
 """Participants' files, gathered into one set of responses."""
 
+import io
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from hierjax.data.readers import delimited
+from hierjax.data.readers import delimited, text
 from hierjax.data.readers.text import LineError
 from hierjax.errors import InputError
 from hierjax.studies.ordinals.human import responses
@@ -15,6 +17,13 @@ MAX_BYTES = 50 * 2**20
 
 _SUFFIXES = (".csv", ".tsv")
 _TOO_MUCH = f"the files hold over {MAX_BYTES >> 20} MB together. Give fewer."
+_START_BYTES = 2**16
+# The header, or else a row, of a file of responses. Either is enough, so that a participant's
+# damaged file is an error and is never passed over.
+_SIGNS = (
+    (r"\bpicture\b", r"\b(response|rt.ms|showings)\b", r"\bordinal\b"),
+    (r"\b(blue|green)-(ball|triangle)\b", rf"\b({responses.HUMAN}|{responses.SIMULATED})\b"),
+)
 
 
 class Collection(NamedTuple):
@@ -22,6 +31,7 @@ class Collection(NamedTuple):
 
     responses: list[Response]
     files: list[Path]
+    """Every CSV file that was looked at. A report must overwrite none."""
     notes: list[str]
 
     @property
@@ -31,9 +41,9 @@ class Collection(NamedTuple):
 
 
 def read(paths: Sequence[Path]) -> Collection:
-    """Reads files, and the CSV files in folders."""
+    """Reads files, and the files of responses in folders."""
     try:
-        files, notes = _find(paths)
+        files, unrelated, notes = _find(paths)
         contents = _contents(files)
     except OSError as error:
         reason = f"cannot read {error.filename}: {error.strerror}"
@@ -59,27 +69,59 @@ def read(paths: Sequence[Path]) -> Collection:
                 )
         if repeats := len(found) - (len(seen) - before):
             notes.append(f"{file}: {repeats} of {len(found)} rows were read before and count once.")
-    return Collection([seen[identity][0] for identity in sorted(seen)], files, notes)
+    return Collection([seen[identity][0] for identity in sorted(seen)], files + unrelated, notes)
 
 
-def _find(paths: Sequence[Path]) -> tuple[list[Path], list[str]]:
-    files, notes = [], []
+def _find(paths: Sequence[Path]) -> tuple[list[Path], list[Path], list[str]]:
+    """The files to read, the other CSV files in folders, and notes on what is left out."""
+    files: list[Path] = []
+    unrelated: list[Path] = []
+    notes = []
     for path in paths:
         if not path.is_dir():
             files.append(path)
             continue
         entries = sorted(entry for entry in path.iterdir() if not entry.name.startswith("."))
-        inside = [entry for entry in entries if entry.suffix.lower() in _SUFFIXES]
-        if not inside:
+        sheets = {e for e in entries if e.suffix.lower() in _SUFFIXES and e.is_file()}
+        if not sheets:
             raise InputError(f"{path} holds no CSV files. Give the participants' files.")
-        if others := sorted({entry.name for entry in entries} - {entry.name for entry in inside}):
-            more = f" and {len(others) - 5} more" if len(others) > 5 else ""
-            names = ", ".join(others[:5]) + more
-            notes.append(f"{path}: not read, as they are not CSV files: {names}.")
-        files += inside
+        if not (ours := set(filter(_is_a_participants, sheets))):
+            raise InputError(
+                f"no CSV file in {path} holds responses: {_names(sheets)}. Give the folder of the "
+                "files that the experiment's page downloaded."
+            )
+        if others := set(entries) - sheets:
+            notes.append(f"{path}: not read, as they are not CSV files: {_names(others)}.")
+        if others := sheets - ours:
+            notes.append(f"{path}: not read, as they hold no responses: {_names(others)}.")
+        files += sorted(ours)
+        unrelated += others
     if len(files) > MAX_FILES:
         raise InputError(f"{len(files):,} files are more than {MAX_FILES:,}. Give fewer.")
-    return files, notes
+    return files, unrelated, notes
+
+
+def _names(files: set[Path]) -> str:
+    more = f" and {len(files) - 5} more" if len(files) > 5 else ""
+    return ", ".join(sorted(file.name for file in files)[:5]) + more
+
+
+def _is_a_participants(file: Path) -> bool:
+    with file.open("rb") as stream:
+        lines = _first_lines(stream.read(_START_BYTES))
+    # Of an empty download, or a workbook, only the name can tell.
+    return _has_signs(lines) if lines else bool(re.match("experiment[12]-", file.name))
+
+
+def _first_lines(content: bytes) -> list[str]:
+    if content.startswith(tuple(text.ARCHIVES)):
+        return []
+    start = text.decoded(io.BytesIO(content[:_START_BYTES]), "replace").read()
+    return start.lower().strip().splitlines()
+
+
+def _has_signs(lines: Sequence[str]) -> bool:
+    return any(all(re.search(part, line) for part in sign) for line in lines for sign in _SIGNS)
 
 
 def _contents(files: Sequence[Path]) -> list[bytes]:
@@ -95,6 +137,11 @@ def _contents(files: Sequence[Path]) -> list[bytes]:
 
 
 def _parse(content: bytes, name: str) -> list[tuple[Response, str]]:
+    if (lines := _first_lines(content)) and not _has_signs(lines):
+        raise InputError(
+            f"{name} is not a file of responses, whose columns are {', '.join(responses.COLUMNS)}. "
+            "Leave it out, or give its folder, in which such files are passed over."
+        )
     try:
         rows = delimited.records(content, name, responses.COLUMNS)
         found = [(_response(number, row), f"{name}, line {number}") for number, row in rows]

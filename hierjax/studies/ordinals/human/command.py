@@ -50,6 +50,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         option("--language", choices=wording.LANGUAGES, default="en", help=f"nl is Dutch{default}")
     listing("--participant", metavar="CODE", help="list the trials in this participant's order")
     web("--gap", type=int, default=500, metavar="MS", help=f"the blank before a trial{default}")
+    web("--password", metavar="WORD", help="for the experimenter's view (default: six digits)")
     simulate("--participants", type=int, default=20, metavar="N", help=f"how many{default}")
     for name, rate, text in (
         ("--rival-rate", 0.002, "the share of linear or left-branching readings"),
@@ -92,8 +93,11 @@ def _trials(options: argparse.Namespace) -> None:
 def _page(options: argparse.Namespace) -> None:
     if options.out.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"a browser will not open {options.out}. End --out in .html.")
-    content = page.build(options.experiment, options.seed, options.language, options.gap)
+    experiment, seed, password = options.experiment, options.seed, options.password
+    content = page.build(experiment, seed, options.language, options.gap, password)
     _write({options.out: content.encode()}, options.force)
+    if password is None:
+        logging.info("The experimenter's password is %s.", page.default_password(experiment, seed))
 
 
 def _simulate(options: argparse.Namespace) -> None:

@@ -55,10 +55,10 @@ def generate(experiment: int, seed: int) -> list[Trial]:
 def order(experiment: int, seed: int, participant: str) -> list[int]:
     """The item numbers in the order that this participant meets them. The page does the same."""
     items = range(1, TRIALS + 1)
-    return sorted(items, key=lambda item: _hash(f"{experiment}/{seed}/{participant}/{item}"))
+    return sorted(items, key=lambda item: text_hash(f"{experiment}/{seed}/{participant}/{item}"))
 
 
-def _hash(text: str) -> int:
+def text_hash(text: str) -> int:
     """FNV-1a with extra mixing. A browser has no seeded generator, and few offline hashes."""
     value = 0x811C9DC5
     for byte in text.encode():

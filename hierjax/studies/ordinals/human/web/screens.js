@@ -1,13 +1,13 @@
 
-// The three screens: the welcome, the rest (before, between and after the trials), and a trial.
+// What a participant sees: the welcome, the rest (before, between and after the trials), and a
+// trial. None of them leads to another person's record.
 
 const element = (id) => document.getElementById(id);
-let session = Session.afterReload();
+let session = null;
 let timer;
 
-function text(name) {
-  const values = { total: TOTAL, done: session?.done, code: session?.record.code };
-  return STUDY.texts[name].replace(/\{(\w+)\}/g, (_, key) => values[key]);
+function text(name, values = { done: session?.done, code: session?.record.code }) {
+  return STUDY.texts[name].replace(/\{(\w+)\}/g, (_, key) => ({ total: TOTAL, ...values })[key]);
 }
 
 function button(onclick, properties) {
@@ -23,42 +23,42 @@ function once(action) {
 
 function show(screen) {
   clearTimeout(timer);
-  element("sentence").textContent = "";
-  element("row").replaceChildren();
+  for (const id of ["sentence", "row", "records", "who"]) element(id).replaceChildren();
+  for (const input of document.querySelectorAll("input")) input.value = "";
   for (const main of document.querySelectorAll("main")) main.hidden = main.id !== screen;
-  element("warning").hidden = session?.done ? session.isStored : storageWorks();
+  element("warning").hidden = everythingIsSaved();
 }
 
-function showWelcome() {
+function showWelcome(problem) {
+  session = null;
   show("welcome");
-  const codes = savedCodes();
-  const choice = (code) => button(() => enter(code), { textContent: code });
-  element("codes").replaceChildren(...codes.map(choice));
-  Object.assign(element("saved"), { hidden: !codes.length, open: false });
-  element("problem").textContent = element("code").value = "";
+  element("problem").textContent = problem ? text(problem) : "";
   element("code").focus();
 }
 
 function enter(typed) {
   const code = typed.toUpperCase();
   const isValid = new RegExp(`^${STUDY.code}$`).test(typed);
-  if (!isValid || stored(code) === false) {
-    element("problem").textContent = text(isValid ? "damaged" : "codeRule");
-    return;
+  const earlier = listRecords().filter((entry) => entry.code === code);
+  if (!isValid || earlier.some(({ record }) => !record || record.answers.length)) {
+    element("problem").textContent = text(isValid ? "taken" : "codeRule");
+  } else {
+    begin(code);
   }
-  session = Session.open(code);
+}
+
+function begin(code) {
+  session = new Session(code);
   showRest();
 }
 
-function showRest(movedElsewhere = false) {
+function showRest() {
   show("rest");
   const isFinished = session.done === TOTAL;
   element("who").textContent = text("participant");
   element("status").textContent = session.done ? text(isFinished ? "finished" : "progress") : "";
   element("go").textContent = text(session.done ? "resume" : "start");
   element("go").hidden = element("instructions").hidden = isFinished;
-  element("download").hidden = !session.done;
-  element("elsewhere").hidden = !movedElsewhere;
 }
 
 function showGap() {
@@ -69,7 +69,7 @@ function showGap() {
 }
 
 function showTrial() {
-  if (session.refresh()) return showRest(true);
+  if (session.hasMovedToAnotherTab) return showWelcome("elsewhere");
   const { sentence, picture } = session.nextItem();
   const items = picture.split(" ").map((name, index) => {
     const properties = { className: name.replace("-", " "), ariaLabel: String(index + 1) };
@@ -82,55 +82,13 @@ function showTrial() {
 
 function respond(position, milliseconds) {
   if (milliseconds < 0) return; // The click was made before this trial appeared.
-  if (session.refresh()) return showRest(true);
+  if (session.hasMovedToAnotherTab) return showWelcome("elsewhere");
   session.answer(position, milliseconds);
-  if (session.done === TOTAL) download();
-  showGap();
-}
-
-function download() {
-  session.refresh();
-  const part = session.done < TOTAL ? `-${session.done}-of-${TOTAL}` : "";
-  const link = document.createElement("a");
-  link.download = `experiment${STUDY.fixed.experiment}-${session.record.code}${part}.csv`;
-  link.href = URL.createObjectURL(new Blob([session.csv()], { type: "text/csv" }));
-  link.click();
-  session.exported = session.done;
-}
-
-function resume() {
-  session.refresh();
+  if (session.done === TOTAL) download(session);
   showGap();
 }
 
 function leave() {
-  if (session.isAtRisk) download();
-  session.remember(null);
-  session = null;
+  if (isAtRisk(session.name)) download(session);
   showWelcome();
 }
-
-for (const node of document.querySelectorAll("[data-text]")) {
-  node.textContent = text(node.dataset.text);
-}
-element("form").onsubmit = (event) => {
-  event.preventDefault();
-  enter(element("code").value.trim());
-};
-element("go").onclick = once(resume);
-element("pause").onclick = once(() => showRest());
-element("download").onclick = once(download);
-element("leave").onclick = once(leave);
-// Time spent in another tab is no response time.
-document.addEventListener("visibilitychange", () => {
-  if (document.hidden && !element("trial").hidden) showRest();
-});
-addEventListener("storage", () => {
-  if (session?.refresh()) showRest(true);
-});
-addEventListener("beforeunload", (event) => {
-  if (session?.isAtRisk) event.preventDefault();
-});
-
-if (session) showRest();
-else showWelcome();
