@@ -6,11 +6,11 @@ from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
 from hierjax.errors import InputError, did_you_mean
+from hierjax.grammar import symbols
 from hierjax.grammar.pcfg import Grammar, Rule
-from hierjax.grammar.rule_syntax import Line, RuleFile, Written, located, read_rules
+from hierjax.grammar.rule_syntax import Line, RuleFile, Written, read_rules
 
 MAX_RULES = 100_000
-MAX_RULE_LENGTH = 50
 _TOLERANCE = 0.01  # NLTK's.
 
 
@@ -25,6 +25,8 @@ class GrammarFile(NamedTuple):
     """The depth of each category's shallowest tree."""
     unused: list[str]
     """Categories that the start symbol does not lead to. `grammar` lacks their rules."""
+    doubtful: Sequence[str] = ()
+    """Symbols that were taken for words, but may be categories whose rules are missing."""
 
 
 def read_grammar(lines: Iterable[Line], name: str) -> GrammarFile:
@@ -34,13 +36,11 @@ def read_grammar(lines: Iterable[Line], name: str) -> GrammarFile:
         raise InputError(f"{name} holds no rules. Write one a line, such as: S -> NP VP [1.0]")
     if len(file.rules) > MAX_RULES:
         raise InputError(f"{name} has over {MAX_RULES:,} rules. Leave out the rare ones.")
+    file = file._replace(rules=symbols.without_tags(file, name))
     by_left: dict[str, list[Written]] = {}
     for rule in file.rules:
         by_left.setdefault(rule.left, []).append(rule)
-    lower_case = any(category[0].islower() for category in by_left)
-    for rule in file.rules:
-        with located(f"{name}, line {rule.line}"):
-            _check_symbols(rule, by_left, lower_case)
+    doubtful = symbols.check(by_left, name)
     for alternatives in by_left.values():
         _check_weights(alternatives, file.probabilities, name)
 
@@ -61,29 +61,8 @@ def read_grammar(lines: Iterable[Line], name: str) -> GrammarFile:
             f"{name}, line {where[culprit]}: {culprit} has no way to end: each of its rules leads "
             "to a category that never ends. Add a rule for it without recursion."
         )
-    return GrammarFile(grammar, name, where, heights, [c for c in by_left if c not in used])
-
-
-def _check_symbols(rule: Written, categories: Collection[str], lower_case: bool) -> None:
-    if len(rule.right) > MAX_RULE_LENGTH:
-        raise InputError(f"the rule has over {MAX_RULE_LENGTH} symbols. Split it.")
-    phrasal = any(symbol.name in categories for symbol in rule.right)
-    for name, is_word in rule.right:
-        if name in categories:
-            if is_word:
-                raise InputError(f"{name!r} is both a word and a category. Rename the category.")
-        elif is_word is False or (not is_word and _looks_like_category(name, phrasal, lower_case)):
-            raise InputError(
-                f"undefined symbol {name}: no rule rewrites it.{did_you_mean(name, categories)} "
-                f'Add a rule for it or, if it is a word, write "{name}" in quotes.'
-            )
-
-
-def _looks_like_category(name: str, phrasal: bool, lower_case: bool) -> bool:
-    """`.gr` does not mark words, and a capital alone proves nothing: `Hund` and `I` are words."""
-    if phrasal:
-        return name[0].isupper() or (lower_case and name[0].islower())
-    return name[0].isupper() and ("_" in name or (len(name) > 1 and name.isupper()))
+    unused = [category for category in by_left if category not in used]
+    return GrammarFile(grammar, name, where, heights, unused, doubtful)
 
 
 def _check_weights(rules: Sequence[Written], probabilities: bool, name: str) -> None:

@@ -17,9 +17,13 @@ _NUMBER = re.compile(r"(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", re.ASCII)
 _ROW = re.compile(r'"[^"]*"([\t;,])|[\d.]+(;|,(?!\d))')
 _COMMENT = re.compile(r"#(?!(N/A|[A-Z/0]+[!?])[\t;,])")  # But not a spreadsheet's #REF!.
 _CATEGORY = re.compile(r"[\w/][\w/^<>-]*")
-# Word processors curl quotation marks.
+_TAGS = re.compile(r"%\s*tags\s([^#]*)")
+_START = re.compile(r"%\s*start\s+(\S+)(\s+#.*)?")
+_TITLE = re.compile(r"Grammar with \d+ productions \(start state = (\S+)\)")  # As NLTK prints.
+_FEATURE = re.compile(r".*=|\s*[-+][^\W\d]")
+# Word processors curl quotation marks. A curled apostrophe has been straightened by now.
 _NLTK_TOKEN = re.compile(
-    r"""\s*(?: ["“„](?P<double>[^"“”]*)["“”] | ['\u2018](?P<single>[^']*)'
+    r"""\s*(?: ["“„](?P<double>[^"“”]*)["“”] | ['\u2018](?P<single>[^'\s]*(?:'\w+)+|[^']*)'
     | \[(?P<weight>[^\]]*)\] | (?P<bar>\|) | (?P<comment>\#.*)
     | (?P<category>[\w/][\w/^<>-]*) | (?P<other>\S) )""",
     re.VERBOSE,
@@ -51,6 +55,8 @@ class RuleFile(NamedTuple):
     rules: list[Written]
     start: Line | None
     probabilities: bool
+    tags: dict[str, int]
+    """The symbols that yield no word, each with the line that says so."""
 
 
 @contextlib.contextmanager
@@ -68,15 +74,33 @@ def read_rules(lines: Sequence[Line], name: str) -> RuleFile:
         if len(line) > MAX_LINE:
             raise InputError(f"{name}, line {number}: over {MAX_LINE:,} characters. Split it.")
     lines = [(n, text) for n, line in lines if (text := line.strip()) and not _COMMENT.match(text)]
+    tags = {tag: n for n, line in lines if (m := _TAGS.match(line)) for tag in _tags(m[1])}
+    lines = [(number, line) for number, line in lines if not _TAGS.match(line)]
+    for number, line in lines:
+        if _has_features(line):
+            raise InputError(
+                f"{name}, line {number}: the rule has features, which hierjax does not read. "
+                "Write a category for each value, such as NP_sg and NP_pl."
+            )
     # By majority, so that a stray line gets the blame, and not the rest of the file.
     arrows = sum(bool(_ARROW.match(line)) for _, line in lines)
     if arrows > sum(bool(_NUMBER.fullmatch(line.split()[0])) for _, line in lines):
-        return _nltk_file(lines, name)
+        return RuleFile(*_nltk_file(lines, name), probabilities=True, tags=tags)
     rules = []
     for number, line in lines:
         with located(f"{name}, line {number}"):
             rules.append(_gr_rule(number, line))
-    return RuleFile(rules, None, probabilities=False)
+    return RuleFile(rules, None, probabilities=False, tags=tags)
+
+
+def _tags(names: str) -> list[str]:
+    return names.replace(",", " ").split()
+
+
+def _has_features(line: str) -> bool:
+    if "[" not in line or not ("->" in line or "→" in line):
+        return False
+    return any(_FEATURE.match(token["weight"] or "") for token in _NLTK_TOKEN.finditer(line))
 
 
 def _weight(text: str, form: str) -> float:
@@ -110,16 +134,16 @@ def _gr_symbol(text: str) -> Symbol:
     return Symbol(text, None)
 
 
-def _nltk_file(lines: Sequence[Line], name: str) -> RuleFile:
+def _nltk_file(lines: Sequence[Line], name: str) -> tuple[list[Written], Line | None]:
     rules: list[Written] = []
     start = None
     for number, line in _joined(lines):
         with located(f"{name}, line {number}"):
-            if directive := re.fullmatch(r"%\s*start\s+(\S+)(\s+#.*)?", line):
+            if directive := _START.fullmatch(line) or _TITLE.fullmatch(line):
                 start = number, directive[1]
             else:
                 rules += _nltk_rules(number, line)
-    return RuleFile(rules, start, probabilities=True)
+    return rules, start
 
 
 def _joined(lines: Sequence[Line]) -> Iterator[Line]:

@@ -47,6 +47,8 @@ def test_nltk_reads_the_same_rules():
         '# Title\n1 ROOT N bellt . # Comment\n1e0  N  "Hund"\n0 N Katze\n1.0 N I',
         '"1"\t"ROOT"\t"N bellt ."\n1;N;Hund;\n1,N,I',
         "ROOT -> N 'bellt .'\nN -> 'Hund' # Comment\n  | 'I'",
+        "%tags T1, AX\n1 ROOT T1 N AX bellt .\n1 N Hund T1\n1 N I",
+        "Grammar with 3 productions (start state = ROOT)\n N -> 'Hund' | 'I'\n ROOT -> N 'bellt .'",
         "ROOT → N “bellt” '.'\nN->\u2018Hund' | „I“",
     ],
 )
@@ -67,6 +69,11 @@ def test_spellings_of_one_grammar(text):
         ("1 S Det Noun\n1 Det the", "line 1: undefined symbol Noun"),
         ("1 S N\n1 N N_sg", "line 2: undefined symbol N_sg"),
         ("1 s np vp\n1 np we", "line 1: undefined symbol vp"),
+        ("1 S Noun\n1 S Nuon\n1 Noun cat", "line 2: undefined symbol Nuon.*mean 'Noun'"),
+        ("1 S P1 N\n1 N cat", "undefined symbol P1.*yields no word.*%tags P1"),
+        ("%tags N\n1 S N\n1 N cat", "line 1: N is no tag, as line 3 rewrites it"),
+        ("S -> NP[NUM=?n] VP[NUM=?n]", "line 1: the rule has features"),
+        ("S -> V\nV[+AUX, -INV] -> 'can'", "line 2: the rule has features"),
         ("%start X\nS -> 'a'", "line 1: undefined symbol X"),
         *[(f"1 S a\n{w} S b", "line 2: bad weight") for w in "-1 nan inf 0,5 1e999 S".split()],
         ("1\tS\ta\n#REF!\tS\tb", "line 2: bad weight '#REF!'"),
@@ -88,6 +95,26 @@ def test_spellings_of_one_grammar(text):
 def test_faults_are_named(text, message):
     with pytest.raises(InputError, match=message):
         read(text)
+
+
+@pytest.mark.parametrize(
+    ("text", "doubtful"),
+    [
+        ("1 S Subject\n1 Subject Pronoun", ["Pronoun"]),
+        ("1 S NP\n1 NP the N\n1 NP Name\n1 N cat", ["Name"]),
+        ("1 S N\n1 N cat\n1 N dog\n1 N Plural", ["Plural"]),
+        ("1 s np\n1 np det n\n1 np pronoun\n1 det a\n1 n cat", ["pronoun"]),
+        ("1 S N\n1 N Hund\n1 N Katze", []),
+        ('1 S N\n1 N cat\n1 N "Anna"', []),
+    ],
+)
+def test_a_lone_symbol_that_may_be_a_category_is_doubted(text, doubtful):
+    assert read(text).doubtful == doubtful
+
+
+@pytest.mark.parametrize("word", ["can't", "'s", "rock'n'roll", "l'été"])
+def test_an_apostrophe_within_single_quotes_is_part_of_the_word(word):
+    assert read(f"S -> 'a' '{word}' 'b' | 'c'").grammar.rules[0].right == ("a", word, "b")
 
 
 @pytest.mark.parametrize(

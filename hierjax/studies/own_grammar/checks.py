@@ -2,11 +2,12 @@
 
 import itertools
 import random
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 from hierjax.data.pairs import SPLITS
 from hierjax.errors import InputError
 from hierjax.grammar.composition import meaning
+from hierjax.grammar.reader import GrammarFile
 from hierjax.grammar.rule_syntax import located
 from hierjax.sequences import splits
 from hierjax.studies.own_grammar.design import Design, Language
@@ -79,11 +80,19 @@ def doubts(design: Design, language: Language) -> Iterator[str]:
         (too_deep, f"data.grammar.depth={design.depth} is too low"),
     ):
         if categories:
-            names = ", ".join(f"{c} (line {file.lines[c]})" for c in categories[:5])
-            more = f" or {len(categories) - 5:,} more" if len(categories) > 5 else ""
-            yield f"{file.name}: no sentence has {names}{more}: {cause}."
+            yield f"{file.name}: no sentence has {_with_lines(categories, file)}: {cause}."
+    if file.doubtful:
+        yield (
+            f"{file.name}: no rule rewrites {_with_lines(file.doubtful, file)}, so it is taken "
+            "for a word. If it is one, put it in double quotes. If not, add a rule for it."
+        )
     if not language.front and not language.withhold:
         yield "Without data.grammar.front or data.grammar.withhold, gen is drawn just as test is."
+
+
+def _with_lines(symbols: Sequence[str], file: GrammarFile) -> str:
+    names = ", ".join(f"{symbol} (line {file.lines[symbol]})" for symbol in symbols[:5])
+    return names + (f" or {len(symbols) - 5:,} more" if len(symbols) > 5 else "")
 
 
 def _sample(language: Language, size: int) -> Iterator[Sentence]:
