@@ -13,9 +13,10 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 from absl import logging
 
 from hierjax.core.study import open_run
+from hierjax.core.sweep import Sweep
 from hierjax.errors import InputError, RunError, whole
 from hierjax.running import logs
-from hierjax.storage import paths
+from hierjax.storage import paths, sweep_folders
 from hierjax.training import interrupts
 
 if TYPE_CHECKING:
@@ -27,9 +28,15 @@ Place: TypeAlias = str | os.PathLike[str]
 Seeds: TypeAlias = Iterable[int] | int | str | None
 
 
-def load(path: Place, step: int | None = None, seeds: Seeds = None) -> Run:
-    """Opens a run folder, finished or not: by default, all its seeds at the latest checkpoint."""
-    return open_run(path).at(step, seeds)
+def load(path: Place, step: int | None = None, seeds: Seeds = None) -> Run | Sweep:
+    """Opens a run folder, finished or not: by default, all its seeds at the latest checkpoint.
+
+    For a sweep's folder, it returns a mapping from each point's name to its run.
+    """
+    path = paths.parse(path)
+    if (found := sweep_folders.find(path))[0].path == path:
+        return open_run(path).at(step, seeds)
+    return Sweep(path, {run.path.name: open_run(run.path).at(step, seeds) for run in found})
 
 
 @logs.shown()
@@ -47,11 +54,11 @@ def train(
     """Trains or resumes, and reports. Returns the folder.
 
     `config` is `FILE[:preset]`, `overrides` is like `{"train.steps": 500}`, and `sweep` is like
-    `{"model.width": [32, 64]}`.
+    `{"model.width": [32, 64]}`. A key under `data.files` may have a data frame or a list of pairs.
     """
-    from hierjax.config import loading
+    from hierjax.config import loading, settings
+    from hierjax.data.readers import frames
     from hierjax.running import sweep as sweeping
-    from hierjax.storage import sweep_folders
 
     if not isinstance(config, (str, os.PathLike)):
         raise InputError("config must be a name or a file. Give settings as overrides.")
@@ -60,6 +67,10 @@ def train(
             raise InputError(f"{name} is {given!r}. Give a dict, with config keys as its keys.")
     if points is not None and not isinstance(points, str):
         points = [str(point) for point in _listed(points)]
+    overrides = {
+        key: frames.as_path(value, key) if settings.is_split_key(key) else value
+        for key, value in settings.flatten(overrides or {})
+    }
     plan = loading.load(os.fspath(config), overrides, sweep)
     folder = paths.parse(workdir or plan.workdir)
     outcome = sweeping.train(plan, folder, profile, points, distributed)
@@ -81,7 +92,6 @@ def report(*runs: Place, out: Place | None = None) -> Path:
     """Prints a table that compares runs or sweeps. Returns the folder of its figures and page."""
     from hierjax.reporting import curves
     from hierjax.running import report as reporting
-    from hierjax.storage import sweep_folders
 
     folders, home = sweep_folders.locate(runs, out, "report")
     print(reporting.write(curves.load(folders), home))
@@ -102,7 +112,6 @@ def analyze(
     """Looks inside the runs' models: prints a summary, draws figures, and returns every value."""
     from hierjax.inside import report as inside
     from hierjax.inside.measuring import Options
-    from hierjax.storage import sweep_folders
 
     folders, home = sweep_folders.locate(runs, out, "analysis")
     options = Options(

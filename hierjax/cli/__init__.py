@@ -11,7 +11,7 @@ import sys
 from collections.abc import Sequence
 
 import hierjax
-from hierjax.cli import analyze, data, listing, predict, report, status, train, translate
+from hierjax.cli import analyze, data, listing, predict, report, score, status, train, translate
 from hierjax.core.study import studies
 from hierjax.errors import InputError, RunError
 from hierjax.running import logs
@@ -26,6 +26,7 @@ _COMMANDS = {
     "analyze": analyze,
     "status": status,
     "predict": predict,
+    "score": score,
     "list": listing,
 }
 

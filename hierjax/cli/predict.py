@@ -4,8 +4,8 @@ import argparse
 
 from absl import logging
 
-import hierjax
 from hierjax.cli import sentences
+from hierjax.core.study import open_run
 
 HELP = "Prints every seed's output for each source, as: seed, source, output, separated by tabs."
 
@@ -21,7 +21,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    trained = hierjax.load(options.folder)
+    trained = open_run(options.folder)
 
     def checked(words: list[str]) -> str:
         source = " ".join(words)

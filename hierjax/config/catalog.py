@@ -1,6 +1,6 @@
 """The table of studies, and as much of a study as settings and reports need to know."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, TypeAlias
 
 from ml_collections import ConfigDict
@@ -44,6 +44,14 @@ class Entry:
 
     def overview(self, config: ConfigDict) -> Sequence[Measure]:
         """The rows of a report's first table, after the training loss."""
+        return []
+
+    def describe_model(self, config: ConfigDict) -> str:
+        """What a report calls the model."""
+        return config.model.name
+
+    def unused_keys(self, config: ConfigDict) -> Iterable[str]:
+        """The keys that have no effect on this run, which a report leaves out."""
         return []
 
 

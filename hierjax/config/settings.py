@@ -2,6 +2,7 @@
 
 import dataclasses
 import math
+import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, TypeVar, cast
@@ -78,9 +79,14 @@ def allow(key: str, values: Iterable[str]) -> None:
     SETTINGS[key] = dataclasses.replace(SETTINGS[key], choices=choices)
 
 
+def is_split_key(key: str) -> bool:
+    """Whether `key` names the file of a split."""
+    return bool(_SPLIT_KEY.fullmatch(key))
+
+
 def declared(key: str) -> str:
     """The key in `SETTINGS` that stands for `key`: itself, but for a split that the user names."""
-    return "data.files.train" if _SPLIT_KEY.fullmatch(key) else key
+    return "data.files.train" if is_split_key(key) else key
 
 
 def read_as(kind: type[T], group: ConfigDict) -> T:
@@ -129,12 +135,17 @@ def build(*layers: Mapping[str, Any] | ConfigDict) -> ConfigDict:
 
 
 def _read(key: str, raw: Any) -> int | float | str:
-    if _SPLIT_KEY.fullmatch(key):
-        return str(raw)
-    if key not in SETTINGS:
+    if declared(key) not in SETTINGS:
         hint = did_you_mean(key, SETTINGS) or f" The keys are: {', '.join(SETTINGS)}."
         raise InputError(f"unknown config key {key!r}.{hint}")
-    setting = SETTINGS[key]
+    setting = SETTINGS[declared(key)]
+    if setting.default == "" and str(raw) == "None":
+        return ""
+    if is_split_key(key) and not isinstance(raw, (str, os.PathLike)):
+        raise InputError(
+            f"{key} is a {type(raw).__name__}. Give a path, or pass the data itself among the "
+            "overrides of hierjax.train."
+        )
     if isinstance(setting.default, str):
         is_list = key == "seeds" and isinstance(raw, (list, tuple, range))
         text = ",".join(map(str, raw[: MAX_SEEDS + 1])) if is_list else str(raw)

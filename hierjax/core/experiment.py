@@ -2,7 +2,7 @@
 
 import abc
 import functools
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
 import jax
@@ -47,6 +47,10 @@ class Experiment(abc.ABC):
     @abc.abstractmethod
     def evaluator(self) -> Evaluator:
         """What scores the seeds."""
+
+    def further_evaluator(self, scored: Collection[str]) -> Evaluator:
+        """For splits that are added to a finished run: what scores all but those in `scored`."""
+        raise NotImplementedError
 
     def vocabulary(self) -> dict[str, Any]:
         """The content of `vocab.json`."""

@@ -8,11 +8,14 @@ from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
+from absl import logging
 
 from hierjax.config import parse_seeds
-from hierjax.data.readers import text
+from hierjax.core import long_table
+from hierjax.data.pairs import Pair
+from hierjax.data.readers import frames, text
 from hierjax.errors import InputError, whole
-from hierjax.storage import runs
+from hierjax.storage import damage, runs
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -69,6 +72,31 @@ class Run:
         return table[table.seed.isin(self.seeds)].reset_index(drop=True)
 
     @property
+    def params(self) -> Any:
+        """The weights, as nested dicts of NumPy arrays that have a row for each of `seeds`."""
+        return self._opened()[1].params(self.seeds, self.step)
+
+    @property
+    def predictions(self) -> pd.DataFrame:
+        """The last evaluation's outputs, with a row for each seed and item."""
+        if (end := self.folder.finished_at()) is None:
+            raise InputError(f"{self.path} has not finished, so it has no predictions. Train it.")
+        if self.step not in (None, end):
+            raise InputError(f"{self.path} keeps predictions only of step {end}. Use score.")
+        if faults := damage.in_predictions(self.folder):
+            raise InputError(f"{faults[0].cause}. {damage.REMEDY}")
+        table = self._predictions()
+        return table[table.seed.isin(self.seeds)].reset_index(drop=True)
+
+    def score(self, data: Any) -> pd.DataFrame:
+        """As `predictions`, for a file, a data frame or a list of pairs. It changes no run."""
+        pairs, outputs_SN = self._score(frames.as_path(data, "data"))
+        if lost := self.diverged:
+            logging.warning("%s: diverged, and left out: seeds %s.", self.path, lost)
+        outputs = dict(zip(self.seeds, outputs_SN, strict=True))
+        return long_table.of_pairs(pairs, {s: outputs[s] for s in self.seeds if s not in lost})
+
+    @property
     def diverged(self) -> list[int]:
         """The seeds whose loss ceased to be finite. Their outputs mean nothing."""
         return [seed for seed in runs.diverged(self.folder.metrics()) if seed in self.seeds]
@@ -107,6 +135,13 @@ class Run:
         return task, Restorer(self.folder, task)
 
     def _build(self) -> Task:
+        raise self._unsupported()
+
+    def _score(self, path: str) -> tuple[list[Pair], list[list[str]]]:
+        """A file's pairs, and each seed's outputs for them."""
+        raise self._unsupported()
+
+    def _predictions(self) -> pd.DataFrame:
         raise self._unsupported()
 
     def _predict(self, sources: list[str]) -> list[list[str]]:

@@ -48,6 +48,14 @@ class Study(catalog.Entry, abc.ABC):
     def experiment(self, config: ConfigDict, data: Any, share: Share) -> Experiment:
         """The task, training data and evaluator."""
 
+    def data_for(self, data: Any, stored: Mapping[str, Any]) -> Data:
+        """The data, for a run that has begun. `stored` is the content of its `vocab.json`."""
+        return data
+
+    def fingerprint_for(self, data: Any, folder: RunFolder) -> str:
+        """What must equal the fingerprint of a run in `folder`. It leaves out any added splits."""
+        return data.fingerprint
+
     def open(self, folder: RunFolder) -> Run:
         """What `hierjax.load` returns."""
         from hierjax.core.run import Run

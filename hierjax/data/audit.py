@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from hierjax.data.corpus import Corpus, Examples
+from hierjax.data.corpus import Corpus
 from hierjax.data.readers import text
 from hierjax.data.vocab import END, START
 
@@ -18,7 +18,7 @@ def findings(corpus: Corpus) -> list[str]:
 
 def _overlaps(corpus: Corpus, names: list[str]) -> Iterator[str]:
     """Compares sources with their markers: one sentence under two tasks is no leak."""
-    sources = {name: _sources(corpus.splits[name]) for name in names}
+    sources = {name: corpus.splits[name].sources for name in names}
     for place, first in enumerate(names[:-1]):
         known = set(sources[first])
         for second in names[place + 1 :]:
@@ -33,13 +33,6 @@ def _overlaps(corpus: Corpus, names: list[str]) -> Iterator[str]:
                     f"{len(sources[second]):,} pairs {'has' if len(shared) == 1 else 'have'} a "
                     f"source that is also in {first}, such as {examples}."
                 )
-
-
-def _sources(examples: Examples) -> list[bytes]:
-    """Each source's ids as bytes, which are much quicker to cut and to hash than arrays."""
-    content, size = examples.tokens.tobytes(), examples.tokens.itemsize
-    starts, stops = (examples.offsets[:-1] + 1) * size, (examples.marker_offsets + 1) * size
-    return [content[a:b] for a, b in zip(starts.tolist(), stops.tolist(), strict=True)]
 
 
 def _unseen_words(corpus: Corpus, names: list[str]) -> Iterator[str]:

@@ -54,6 +54,7 @@ class HierjaxPairs(tfds.core.GeneratorBasedBuilder):
             words=corpus.vocab.words,
             splits=list(corpus.splits),
             rivals=list(corpus.rivals),
+            labels=corpus.labels,
             fingerprint=corpus.fingerprint,
         )
         parts = (*corpus.splits.values(), *corpus.rivals.values())
@@ -80,7 +81,7 @@ class HierjaxPairs(tfds.core.GeneratorBasedBuilder):
             return Examples.join([Examples(**records[i]) for i in range(len(records))])
 
         splits, rivals = ({name: read() for name in metadata[key]} for key in ("splits", "rivals"))
-        corpus = Corpus(Vocab(metadata["words"]), splits, rivals)
+        corpus = Corpus(Vocab(metadata["words"]), splits, rivals, labels=metadata["labels"])
         if corpus.fingerprint != metadata["fingerprint"]:
             raise ValueError("its content does not match its fingerprint")
         return corpus
@@ -100,7 +101,16 @@ def prepare(key: str, make: Callable[[], Corpus], data_dir: Path) -> Corpus:
         except Exception as error:  # Damage shows as many kinds of error, and costs only time.
             logging.warning("The cached dataset %s is damaged (%s); remaking it.", folder, error)
     if corpus is None:
-        corpus = _write(key, make(), data_dir)  # TFDS would rewrite the messages of input errors.
+        corpus = make()  # Outside TFDS, which would rewrite the messages of input errors.
+        try:
+            corpus = _write(key, corpus, data_dir)
+        except Exception as error:  # TFDS and ArrayRecord report a full disk in several ways.
+            logging.warning(
+                "Cannot cache the dataset in %s, so going on without: %s. If a disk is full, make "
+                "room, or set HIERJAX_CACHE and TMPDIR to other folders.",
+                data_dir,
+                str(error).strip().partition("\n")[0],
+            )
     paths.remove_partial_files(folder)
     return corpus
 

@@ -6,7 +6,7 @@ import dataclasses
 import functools
 import hashlib
 import json
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 
 import numpy as np
 
@@ -59,6 +59,18 @@ class Examples:
         """Where each source's last word is. The target begins just after it."""
         return self.offsets[:-1] + self.lengths[:, 0]
 
+    @property
+    def markers(self) -> np.ndarray:
+        """Each source's last word."""
+        return self.tokens[self.marker_offsets]
+
+    @functools.cached_property
+    def sources(self) -> list[bytes]:
+        """Each source's ids as bytes, which are much quicker to cut and to hash than arrays."""
+        content, size = self.tokens.tobytes(), self.tokens.itemsize
+        starts, stops = (self.offsets[:-1] + 1) * size, (self.marker_offsets + 1) * size
+        return [content[a:b] for a, b in zip(starts.tolist(), stops.tolist(), strict=True)]
+
     def part(self, start: int, stop: int) -> Examples:
         """The examples from `start` up to `stop`, or to the last."""
         stop = min(stop, len(self))
@@ -81,6 +93,10 @@ class Corpus:
     """For held-out splits that have any, the linear rule's outputs as targets; empty for none."""
     own_train: Callable[[int], Examples] | None = None
     """If each seed has fresh data: from a seed to its training split, in place of `train`."""
+    labels: dict[str, list[dict[str, str]]] = dataclasses.field(default_factory=dict)
+    """For held-out splits that have any, each item's labels by name."""
+    model_words: Sequence[str] | None = None
+    """The words that the model has, if they are not those of `vocab`."""
 
     @classmethod
     def encode(cls, splits: Splits) -> Corpus:
@@ -97,11 +113,53 @@ class Corpus:
         vocab = Vocab(sorted(words))
         parts = {name: Examples.encode(pairs, vocab) for name, pairs in splits.items()}
         rivals = {name: Examples.encode(pairs, vocab) for name, pairs in linear.items()}
-        return cls(vocab, parts, rivals)
+        labels = {
+            name: [dict(pair.labels) for pair in pairs]
+            for name, pairs in splits.items()
+            if name != "train" and any(pair.labels for pair in pairs)
+        }
+        return cls(vocab, parts, rivals, labels=labels)
+
+    def with_splits(self, names: Collection[str]) -> Corpus:
+        """Only those splits, with the same ids."""
+        splits = {name: part for name, part in self.splits.items() if name in names}
+        rivals = {name: part for name, part in self.rivals.items() if name in names}
+        return dataclasses.replace(self, splits=splits, rivals=rivals)
+
+    def words(self) -> list[str]:
+        """The words that occur, in order."""
+        parts = [*self.splits.values(), *self.rivals.values()]
+        ids = np.unique(np.concatenate([np.unique(part.tokens) for part in parts]))
+        return sorted(self.vocab.tokens[index] for index in ids[ids > END])
+
+    def renumbered(self, vocab: Vocab) -> Corpus:
+        """With the ids of `vocab`, which has every word that occurs."""
+        ids, words = np.arange(len(self.vocab), dtype=np.int32), " ".join(self.words())
+        ids[self.vocab.encode(words)] = vocab.encode(words)
+        splits, rivals = (
+            {name: Examples(ids[part.tokens], part.lengths) for name, part in parts.items()}
+            for parts in (self.splits, self.rivals)
+        )
+        return dataclasses.replace(self, vocab=vocab, splits=splits, rivals=rivals)
+
+    def for_model(self) -> Corpus:
+        """Numbered so that `model_words` come first, and the others are unseen."""
+        if self.model_words is None or tuple(self.model_words) == self.vocab.words:
+            return self
+        return self.renumbered(Vocab(self.model_words, unseen=self.words()))
+
+    def unknown_words(self) -> dict[str, dict[str, int]]:
+        """For each split with words that the model lacks: how many, and in how many items."""
+        found = {}
+        for name, part in self.splits.items():
+            if (places := np.flatnonzero(part.tokens >= self.vocab.known)).size:
+                items = np.searchsorted(part.offsets, places, side="right")
+                found[name] = {"words": len(set(part.tokens[places])), "items": len(set(items))}
+        return found
 
     def markers(self) -> list[str]:
         """The words that end a source in any split."""
-        ends = [part.tokens[part.marker_offsets] for part in self.splits.values()]
+        ends = [part.markers for part in self.splits.values()]
         return [self.vocab.tokens[index] for index in np.unique(np.concatenate(ends))]
 
     @functools.cached_property

@@ -21,6 +21,15 @@ class Rows(NamedTuple):
     turns: jax.Array | None = None
     """In place of positions for deciding what a token may see: all of a prefix shares one turn."""
 
+    def within(self, vocab_size: int | None) -> "Rows":
+        """With the unknown token for each word that a model of this size does not have."""
+        return self._replace(tokens=known_ids(self.tokens, vocab_size))
+
+
+def known_ids(ids: jax.Array, vocab_size: int | None) -> jax.Array:
+    """As `Vocab` describes. Without a size, the model has every word."""
+    return ids if vocab_size is None else jnp.where(ids < vocab_size, ids, PAD)
+
 
 class Batch(NamedTuple):
     """What a model reads and should predict."""

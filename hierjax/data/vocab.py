@@ -10,12 +10,19 @@ _SPECIALS = ("<pad>", "<start>", "<end>")
 
 
 class Vocab:
-    """Ids 0 to 2 are padding, start and end. Words follow, even one that is spelt `<end>`."""
+    """Ids 0 to 2 are padding, start and end. Words follow, even one that is spelt `<end>`.
 
-    def __init__(self, words: Sequence[str]) -> None:
+    Last come the `unseen` words, which the model does not have. It reads each as id 0, which
+    training never puts into a sentence. Their own ids keep them from matching any output.
+    """
+
+    def __init__(self, words: Sequence[str], unseen: Iterable[str] = ()) -> None:
         self.words = tuple(words)
-        self.tokens = _SPECIALS + self.words
-        self._ids = {word: index for index, word in enumerate(self.words, len(_SPECIALS))}
+        self.unseen = tuple(sorted(set(unseen) - set(words)))
+        self.known = len(_SPECIALS) + len(self.words)
+        """How many ids the model has."""
+        self.tokens = _SPECIALS + self.words + self.unseen
+        self._ids = {word: n for n, word in enumerate(self.words + self.unseen, len(_SPECIALS))}
 
     def __len__(self) -> int:
         return len(self.tokens)

@@ -12,7 +12,7 @@ from absl import logging
 
 from hierjax.core.run import Run
 from hierjax.errors import InputError, unknown
-from hierjax.inside import probes, projections, sentences
+from hierjax.inside import gathering, probes, projections
 from hierjax.inside.sentences import Material
 from hierjax.sequences.run import SequenceRun
 from hierjax.sequences.traits import model_of
@@ -49,18 +49,18 @@ class Column(NamedTuple):
 
 
 class Analysis:
-    """Of one run. All that can be refused is refused on construction, before JAX starts."""
+    """Of one run. All is checked on construction, before JAX starts, but a user's module."""
 
     def __init__(self, run: Run, options: Options) -> None:
         if not isinstance(run, SequenceRun) or not model_of(run.config).can_be_watched:
             raise InputError(
-                f"{run.path} is not a run of a built-in sequence model, which the analyses need. "
-                "Use hierjax.load."
+                f"{run.path} is not a run of a sequence model that records its states, which the "
+                "analyses need. Use hierjax.load."
             )
         if not 1 <= options.size <= MAX_SIZE:
             raise InputError(f"the size {options.size} is out of range. Give 1 to {MAX_SIZE:,}.")
-        self._names = _analyses(run, options)
-        self._threshold = options.threshold
+        self._only, self._threshold = options.only, options.threshold
+        self._obstacles = _obstacles(run, options)
         run = run.at(seeds=options.seeds)
         if lost := run.diverged:
             logging.warning("%s: diverged, and left out: seeds %s.", run.path, lost)
@@ -72,29 +72,61 @@ class Analysis:
             raise InputError(f"{run.path} has no trained model to analyse. Train it for longer.")
         for step in self._steps:
             run.at(step)
-        self._material = sentences.gather(run, options.size)
+        self._material = gathering.gather(run, options.size)
+        if not self._material.held_out.bracketings:
+            self._obstacles["trees"] = "the sentences' trees are not known"
+        if not self._material.fitted.items:
+            self._obstacles["probe"] = "it needs other questions of both kinds, in gen and in test"
+        self._names()
+
+    def _names(self) -> list[str]:
+        """The analyses to run. One that is asked for by name must be possible."""
+        possible = [name for name in ANALYSES if name not in self._obstacles]
+        for name in self._only:
+            if name not in ANALYSES:
+                raise unknown("analysis", name, ANALYSES)
+            if name not in possible:
+                others = f" Choose from: {', '.join(possible)}." if possible else ""
+                cause = self._obstacles[name]
+                raise InputError(f"{self._run.path}: {name} does not apply: {cause}.{others}")
+        if not possible:
+            causes = "; ".join(f"{name}: {cause}" for name, cause in self._obstacles.items())
+            raise InputError(f"{self._run.path}: no analysis applies. {causes}.")
+        return list(self._only or possible)
+
+    def _try_own_module(self) -> None:
+        inspector = self._run.at(seeds=self._seeds[:1]).inspector()
+        hidden, attention = inspector.parts(self._material.held_out.examples)
+        if inspector.reader not in hidden:
+            self._obstacles["probe"] = "the module records no states (see docs/own-model.md)"
+        if inspector.attender not in attention:
+            self._obstacles["attention"] = "the module records no attention"
 
     def method(self) -> str:
         """What a reader must know of how the values were made."""
-        text = f"{len(self._material.held_out.trees):,} sentences of gen"
-        if "trees" in self._names:
+        text = f"{len(self._material.held_out.items):,} sentences of {self._material.split}"
+        if "trees" in self._names():
             text += f"; threshold {self._threshold}"
         if self._run.config.stop.patience and self._steps[-1] == self._run.steps[-1]:
             text += f"; step {self._steps[-1]:,} stands for each seed's best weights"
-        return text
+        left_out = {} if self._only else self._obstacles
+        return text + "".join(f". No {name}: {cause}" for name, cause in left_out.items())
 
     def table(self) -> pd.DataFrame:
         """Rows of `COLUMNS`. Step 0, the untrained models, is always there."""
+        if self._run.config.model.module:
+            self._try_own_module()
+        names = self._names()
         starts = range(0, len(self._seeds), _SEEDS_AT_ONCE)
         work = list(itertools.product(self._steps, starts))
-        trees = self._material.held_out.trees
-        baselines = projections.baselines(trees) if "trees" in self._names else {}
+        trees = self._material.held_out.bracketings
+        baselines = projections.baselines(trees) if "trees" in names else {}
         rows = []
         for step, start in tqdm.tqdm(work, self._run.path.name, leave=False, disable=None):
             seeds = self._seeds[start : start + _SEEDS_AT_ONCE]
             inspector = self._run.at(step, seeds).inspector()
             columns = [
-                *measure(inspector, self._material, seeds, self._names, self._threshold),
+                *measure(inspector, self._material, seeds, names, self._threshold),
                 *(Column(np.full(len(seeds), x), f"bracket_f1_{n}") for n, x in baselines.items()),
             ]
             rows += [
@@ -124,7 +156,7 @@ def measure(
     yield Column(accuracy_S, "first_word")
     yield Column(margin_S, "first_word_margin")
     if "probe" in names:
-        states = [inspector.word_states(s.examples, s.auxiliaries.clip(0)) for s in material]
+        states = [inspector.word_states(s.examples, s.auxiliaries.clip(0)) for s in material[:2]]
         for metric, values_SL in probes.measure(material, states[0], states[1]).items():
             for layer, values_S in enumerate(values_SL.T):
                 yield Column(values_S, metric, inspector.reader, layer)
@@ -140,26 +172,24 @@ def measure(
             yield Column(accuracy_SH[:, number] - accuracy_S, "masked_first_word", *place)
             yield Column(margin_SH[:, number] - margin_S, "masked_margin", *place)
     if "trees" in names:
-        vectors = inspector.span_vectors(examples, projections.spans(held_out.trees), threshold)
-        for metric, values_S in projections.measure(held_out.trees, *vectors, seeds).items():
+        trees = held_out.bracketings
+        vectors = inspector.span_vectors(examples, projections.spans(trees), threshold)
+        for metric, values_S in projections.measure(trees, *vectors, seeds).items():
             yield Column(values_S, metric)
 
 
-def _analyses(run: SequenceRun, options: Options) -> Sequence[str]:
-    model = run.config.model
-    possible: Sequence[str] = ANALYSES
-    if not model_of(run.config).has_heads:  # So nothing to mask, and no way to hide context.
-        possible = ["probe"] if model.attention == "none" else ["probe", "attention"]
-    for name in options.only:
-        if name not in ANALYSES:
-            raise unknown("analysis", name, ANALYSES)
-        if name not in possible:
+def _obstacles(run: SequenceRun, options: Options) -> dict[str, str]:
+    """The analyses that the model rules out, each with the reason."""
+    model, kind = run.config.model, model_of(run.config)
+    if kind.has_heads:
+        if not 0 <= options.threshold < model.layers:
             raise InputError(
-                f"{run.path} is a recurrent model, to which {name} does not apply. "
-                f"Choose from: {', '.join(possible)}."
+                f"the threshold {options.threshold} is out of range. Give 0 to {model.layers - 1}."
             )
-    if "trees" in possible and not 0 <= options.threshold < model.layers:
-        raise InputError(
-            f"the threshold {options.threshold} is out of range. Give 0 to {model.layers - 1}."
-        )
-    return options.only or possible
+        return {}
+    name = "a module of your own" if model.module else "a recurrent model"
+    found = {"masking": f"hierjax cannot mask heads in {name}"}
+    found["trees"] = f"hierjax cannot hide a span's context in {name}"
+    if not model.module and model.attention == "none":
+        found["attention"] = "the model has none"
+    return found

@@ -18,7 +18,7 @@ def measure(
     material: Material, held_out_SNLKD: np.ndarray, fitted_SMLKD: np.ndarray
 ) -> dict[str, np.ndarray]:
     """Each probe's score, seeds by layers, from the states at each sentence's `auxiliaries`."""
-    held_out, fitted = material
+    held_out, fitted = material.held_out, material.fitted
     real_MK = fitted.auxiliaries >= 0
     tasks = {
         "probe": (real_MK, _is_main),
@@ -28,7 +28,9 @@ def measure(
     scores = {}
     for name, (used_MK, label) in tasks.items():
         labels, truths_NK = label(fitted)[used_MK], label(held_out)
-        scores[name] = np.empty((len(held_out_SNLKD), held_out_SNLKD.shape[2]))
+        scores[name] = np.full((len(held_out_SNLKD), held_out_SNLKD.shape[2]), math.nan)
+        if len(set(labels.tolist())) < 2:
+            continue
         for seed, layer in np.ndindex(scores[name].shape):
             weights_D = _fit(fitted_SMLKD[seed, :, layer][used_MK], labels)
             answers_NK = (held_out_SNLKD[seed, :, layer] * weights_D).sum(axis=-1)
@@ -64,7 +66,7 @@ def _is_main(sentences: Sentences) -> np.ndarray:
 def _control(sentences: Sentences) -> np.ndarray:
     """A random label, fixed by the auxiliary and the word before it, and the same in every run."""
     pairs = (
-        [" ".join(words[place - 1 : place + 1]).encode() for place in places]
-        for words, places in zip(sentences.words, sentences.auxiliaries, strict=True)
+        [" ".join(item.words[place - 1 : place + 1]).encode() for place in places]
+        for item, places in zip(sentences.items, sentences.auxiliaries, strict=True)
     )
     return np.array([[hashlib.sha256(pair).digest()[0] < 128 for pair in row] for row in pairs])

@@ -9,21 +9,17 @@ from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
-from hierjax.grammar.trees import Tree
-from hierjax.studies.questions import annotations
-
-Span = tuple[int, int]
-"""A first place, and the place after the last."""
+from hierjax.inside.sentences import Bracketing, Span
 
 _JITTER = 1e-5  # Above rounding errors, which would otherwise break ties the same way each time.
 
 
-def spans(trees: Sequence[Tree]) -> np.ndarray:
+def spans(trees: Sequence[Bracketing]) -> np.ndarray:
     """Rows of item, first place, end place and the item's words: every proper part of each."""
     return np.array(
         [
             (item, start, stop, words)
-            for item, words in enumerate(map(_length, trees))
+            for item, words in enumerate(tree.length for tree in trees)
             for start, stop in itertools.combinations(range(words + 1), 2)
             if stop - start < words
         ]
@@ -31,7 +27,7 @@ def spans(trees: Sequence[Tree]) -> np.ndarray:
 
 
 def measure(
-    trees: Sequence[Tree], within_SPD: np.ndarray, alone_SPD: np.ndarray, seeds: Sequence[int]
+    trees: Sequence[Bracketing], within_SPD: np.ndarray, alone_SPD: np.ndarray, seeds: Sequence[int]
 ) -> dict[str, np.ndarray]:
     """Each seed's tree-structuredness and bracket F1, from its vectors for `spans(trees)`."""
     lengths_SP = np.linalg.norm(within_SPD, axis=2) * np.linalg.norm(alone_SPD, axis=2)
@@ -43,7 +39,7 @@ def measure(
     def project(values_P: np.ndarray) -> list[dict[Span, float]]:
         charts = np.zeros(shape)
         charts[item_P, start_P, stop_P] = values_P
-        return [dict(_project(c, 0, _length(t))) for c, t in zip(charts, trees, strict=True)]
+        return [dict(_project(c, 0, t.length)) for c, t in zip(charts, trees, strict=True)]
 
     rows = []
     for seed, cosines_P in zip(seeds, cosines_SP, strict=True):
@@ -60,12 +56,12 @@ def measure(
     return dict(zip(("tree_score", "tree_excess", "bracket_f1"), np.array(rows).T, strict=True))
 
 
-def baselines(trees: Sequence[Tree]) -> dict[str, float]:
+def baselines(trees: Sequence[Bracketing]) -> dict[str, float]:
     """The bracket F1 of trees that branch to the left, to the right, or at random."""
     rng = np.random.default_rng(0)
 
     def f1(brackets: Callable[[int], set[Span]]) -> float:
-        return _f1(trees, [brackets(_length(tree)) for tree in trees])
+        return _f1(trees, [brackets(tree.length) for tree in trees])
 
     def at_random(words: int) -> set[Span]:
         return set(dict(_project(rng.random((words, words + 1)), 0, words)))
@@ -75,23 +71,6 @@ def baselines(trees: Sequence[Tree]) -> dict[str, float]:
         "right": f1(lambda words: {(start, words) for start in range(words - 1)}),
         "random": float(np.mean([f1(at_random) for _ in range(10)])),
     }
-
-
-def constituents(tree: Tree) -> set[Span]:
-    """Those of two or more words in the bracketing of the `parse` task, without the full stop."""
-    found, opened, place = set(), [], 0
-    for token in annotations.parse(tree.children[0]):
-        if token == "[":
-            opened.append(place)
-        elif token == "]":
-            found.add((opened.pop(), place))
-        else:
-            place += 1
-    return found
-
-
-def _length(tree: Tree) -> int:
-    return len(tree.words()) - 1
 
 
 def _project(chart: np.ndarray, start: int, stop: int) -> Iterator[tuple[Span, float]]:
@@ -104,8 +83,9 @@ def _project(chart: np.ndarray, start: int, stop: int) -> Iterator[tuple[Span, f
         yield from _project(chart, middle, stop)
 
 
-def _f1(trees: Sequence[Tree], found: Sequence[set[Span]]) -> float:
-    """Over all brackets but the outermost. Both trees are binary, so precision equals recall."""
-    right = [constituents(tree) for tree in trees]
-    shared = sum(len(one & other) - 1 for one, other in zip(right, found, strict=True))
-    return shared / sum(len(one) - 1 for one in right)
+def _f1(trees: Sequence[Bracketing], found: Sequence[set[Span]]) -> float:
+    """Over all brackets but the outermost."""
+    pairs = list(zip((tree.constituents for tree in trees), found, strict=True))
+    shared = sum(len(one & other) - 1 for one, other in pairs)
+    total = sum(len(one) + len(other) - 2 for one, other in pairs)
+    return 2 * shared / total if total else np.nan

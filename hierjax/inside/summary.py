@@ -8,7 +8,7 @@ from hierjax.reporting import stats
 
 GEN = "first_word"
 MEASURES = {
-    GEN: "Hierarchical first word (gen)",
+    GEN: "Hierarchical first word",
     "probe": "Probe, top layer",
     "probe_control": "Control task, top layer",
     "probe_transfer": "Transfer probe, top layer",

@@ -37,7 +37,9 @@ class _State(NamedTuple):
     """The tokens spent so far on rows that had ended."""
 
 
-def complete(model: Any, params: Any, drafts: Drafts, chunk: int, prefix: bool) -> jax.Array:
+def complete(
+    model: Any, params: Any, drafts: Drafts, chunk: int, prefix: bool, vocab_size: int | None = None
+) -> jax.Array:
     """The tokens of `drafts`, with each row carried on to its end token or its stop.
 
     Known tokens are read `chunk` at a time, so their count must be a multiple of that. A model that
@@ -49,14 +51,14 @@ def complete(model: Any, params: Any, drafts: Drafts, chunk: int, prefix: bool) 
     if prefix:
         last_B1 = context.positions[:, chunk - 1, None]
         context = context._replace(turns=jnp.maximum(context.positions, last_B1))
-    source = None if drafts.sources is None else _rows(drafts.sources)
+    source = None if drafts.sources is None else _rows(drafts.sources).within(vocab_size)
 
     def read(state: _State, count: int) -> _State:
         """Reads `count` columns and, if the next is unknown, fills it in."""
         inputs = jax.tree.map(
             lambda x: jax.lax.dynamic_slice_in_dim(x, state.column, count, axis=1),
             context._replace(tokens=state.tokens),
-        )
+        ).within(vocab_size)
         variables = {"params": params, **state.cache}
         logits_BLV, cache = model.apply(variables, inputs, source, context=context, mutable="cache")
         column = state.column + count

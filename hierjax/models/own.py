@@ -14,6 +14,7 @@ import numpy as np
 from hierjax.data.packing import Rows
 from hierjax.data.vocab import PAD
 from hierjax.errors import InputError, in_own_code
+from hierjax.models import watching
 from hierjax.models.layers import Spec
 
 _SIZES = ("vocab_size", "layers", "width", "heads", "ff_width", "dropout")
@@ -39,7 +40,10 @@ class OwnModel:
         context: Rows | None = None,
         mutable: str = "",
     ) -> Any:
-        """Logits; or in decoding, the last position's logits and the tokens so far."""
+        """Logits; or in decoding, the last position's logits and the tokens so far.
+
+        When it is watched, the logits and what it has recorded.
+        """
         keys = {}
         if noise is not None:
             keys["dropout"] = jax.random.wrap_key_data(noise, impl="threefry2x32")
@@ -48,6 +52,9 @@ class OwnModel:
             arguments, params = _arguments(tokens_BL, source), {"params": variables["params"]}
             return self.module.apply(params, *arguments, train=noise is not None, rngs=keys)
 
+        if mutable == watching.RECORD:
+            arguments = _arguments(inputs.tokens, source)
+            return self.module.apply(variables, *arguments, train=False, mutable=mutable)
         if context is None:
             return run(inputs.tokens)
         tokens_BL, filled = variables.get("cache", (jnp.zeros_like(context.tokens), jnp.int32(0)))

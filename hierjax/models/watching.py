@@ -12,7 +12,10 @@ import jax
 import jax.numpy as jnp
 from flax import traverse_util
 
-_RECORD, _MASKS = "intermediates", "masks"
+from hierjax.errors import InputError
+
+RECORD, _MASKS = "intermediates", "masks"
+_AXES = {"hidden": 3, "attention": 4}
 
 Masks = Mapping[tuple[str, int, str], jax.Array] | None
 """By part, layer from 0, and "heads" or "keys": for each row, which of these are kept."""
@@ -34,30 +37,39 @@ def watch(model: nn.Module, params: Any, *inputs: Any, masks: Masks = None) -> R
         for (part, layer, kind), mask in (masks or {}).items()
     }
     variables = {"params": params, _MASKS: traverse_util.unflatten_dict(places)}
-    logits, kept = model.apply(variables, *inputs, mutable=_RECORD)
-    noted = traverse_util.flatten_dict(kept[_RECORD])
+    logits, kept = model.apply(variables, *inputs, mutable=RECORD)
+    noted = traverse_util.flatten_dict(kept.get(RECORD, {}))
     found: dict[str, dict[str, list[jax.Array]]] = {"hidden": {}, "attention": {}}
-    for path in sorted(noted, key=lambda path: (len(path[0]), path)):  # So 9 comes before 10.
-        kind, part = path[-1].split(":")
-        found[kind].setdefault(part, []).extend(noted[path])
+    for path in noted:  # In the order in which they were first recorded.
+        kind, _, part = path[-1].partition(":")
+        if kind in found:
+            found[kind].setdefault(part or "decoder", []).extend(noted[path])
+    for kind, parts in found.items():
+        for arrays in parts.values():
+            shapes = sorted({array.shape for array in arrays})
+            if len(shapes) > 1 or len(shapes[0]) != _AXES[kind]:
+                raise InputError(
+                    f"the module records {kind!r} with the shapes {shapes}. Record one shape, "
+                    f"with {_AXES[kind]} axes, as docs/own-model.md shows."
+                )
     stacked = ({p: jnp.stack(x, axis=1) for p, x in parts.items()} for parts in found.values())
     return Record(logits, *stacked)
 
 
 def is_watched(module: nn.Module) -> bool:
     """Whether this call comes from `watch`."""
-    return module.is_mutable_collection(_RECORD)
+    return module.is_mutable_collection(RECORD)
 
 
 def note_hidden(module: nn.Module, part: str, x_BLD: jax.Array) -> jax.Array:
     """Records the next layer's states, and returns them."""
-    module.sow(_RECORD, f"hidden:{part}", x_BLD)
+    module.sow(RECORD, f"hidden:{part}", x_BLD)
     return x_BLD
 
 
 def note_attention(module: nn.Module, part: str, weights_BHLM: jax.Array) -> None:
     """Records one layer's weights."""
-    module.sow(_RECORD, f"attention:{part}", weights_BHLM)
+    module.sow(RECORD, f"attention:{part}", weights_BHLM)
 
 
 def mask_keys(module: nn.Module, mask_BLM: jax.Array) -> jax.Array:

@@ -4,12 +4,14 @@ import dataclasses
 import functools
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 from ml_collections import ConfigDict
 
 from hierjax.config import catalog, parse_seeds, settings
-from hierjax.storage import runs, sweep_folders
+from hierjax.data.pairs import IN_DISTRIBUTION
+from hierjax.storage import damage, runs, sweep_folders
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -27,6 +29,11 @@ class Result:
     @property
     def study(self) -> catalog.Entry:
         return catalog.study_of(self.config.data.name)
+
+    @functools.cached_property
+    def data_facts(self) -> dict[str, Any]:
+        """What the run recorded of its data."""
+        return self.folder.provenance().get("data", {}) if self.folder else {}
 
     @functools.cached_property
     def step(self) -> int:
@@ -47,11 +54,18 @@ class Result:
         measured = dict.fromkeys(zip(self.latest.split, self.latest.metric, strict=True))
         return self.study.headline(self.config, list(measured))
 
+    @functools.cached_property
+    def measure(self) -> str:
+        """The `headline` in words. Runs can share a test or an axis only if this is the same."""
+        split, metric = self.headline
+        kind = self.config.eval.diagnostic if metric == "diagnostic" else "auto"
+        return f"{split} {metric}" + ("" if kind == "auto" else f" {kind}")
+
     @property
     def on_gen(self) -> pd.Series:
         """Each seed's `headline`, if that is about generalization."""
         values = self.outcomes(*self.headline)
-        return values.iloc[:0] if self.headline[0] == "test" else values
+        return values.iloc[:0] if self.headline[0] in IN_DISTRIBUTION else values
 
     def outcomes(self, split: str, metric: str) -> pd.Series:
         """Each seed's value at `step`. It is empty if the run has no such metric."""
@@ -89,7 +103,8 @@ def _select(rows: pd.DataFrame, split: str, metric: str) -> pd.DataFrame:
 
 
 def table(folder: runs.RunFolder) -> pd.DataFrame:
-    """A run's metrics."""
+    """A run's metrics. Raises `InputError` if a finished run has lost some."""
+    damage.check_results(folder)
     return pd.DataFrame(folder.metrics(), columns=list(runs.Row._fields))
 
 

@@ -7,30 +7,40 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from hierjax.config import settings
-from hierjax.reporting import stats, style
+from hierjax.reporting import factors, stats, style
 from hierjax.reporting.curves import Result
 
 _MOST_KEYS = 3
 
+Lines = dict[str, list[tuple[Any, Result]]]
+
 
 def figures(results: Sequence[Result]) -> Iterator[tuple[str, str, Figure]]:
-    """The file name, caption and drawing for each key in which some runs alone differ."""
-    scored = [result for result in results if len(result.outcomes(*result.headline))]
-    values = [dict(settings.flatten(result.config)) for result in scored]
-    keys = dict.fromkeys(key for own in values for key in own if key != "seeds")
-    varying = [key for key in keys if len({own.get(key) for own in values}) > 1]
-    for key in varying if len(varying) <= _MOST_KEYS else ():
-        lines: dict[str, list[tuple[Any, Result]]] = collections.defaultdict(list)
-        for own, result in zip(values, scored, strict=True):
-            label = ", ".join(f"{other}={own.get(other)}" for other in varying if other != key)
-            lines[label].append((own.get(key, ""), result))
-        lines = {label: line for label, line in lines.items() if len(line) > 1}
+    """A file name, caption and drawing for each measure and key in which some runs alone differ."""
+    runs_of: dict[str, list[Result]] = collections.defaultdict(list)
+    for result in results:
+        if len(result.outcomes(*result.headline)):
+            runs_of[result.measure].append(result)
+    for measure, runs in runs_of.items():
+        suffix = "_" + measure.replace(" ", "_") if len(runs_of) > 1 else ""
+        for key, lines in _lines(runs):
+            yield f"against_{key}{suffix}", f"{measure} against {key}", _draw(key, measure, lines)
+
+
+def _lines(results: Sequence[Result]) -> Iterator[tuple[str, Lines]]:
+    """For each key, a line through the runs that agree on all other keys."""
+    values = factors.varying(results)
+    for key in values[0] if len(values[0]) <= _MOST_KEYS else ():
+        lines: Lines = collections.defaultdict(list)
+        for own, result in zip(values, results, strict=True):
+            label = ", ".join(f"{other}={value}" for other, value in own.items() if other != key)
+            lines[label].append((own[key], result))
+        lines = {label: line for label, line in lines.items() if len(dict(line)) > 1}
         if 0 < len(lines) <= len(style.COLOURS):
-            yield f"against_{key}", f"The outcome against {key}", _draw(key, lines)
+            yield key, lines
 
 
-def _draw(key: str, lines: dict[str, list[tuple[Any, Result]]]) -> Figure:
+def _draw(key: str, measure: str, lines: Lines) -> Figure:
     figure = Figure(figsize=(6.4, 4 + 0.12 * len(lines)), layout="constrained")
     axes = figure.subplots()
     levels = list(dict.fromkeys(value for line in lines.values() for value, _ in line))
@@ -60,7 +70,6 @@ def _draw(key: str, lines: dict[str, list[tuple[Any, Result]]]) -> Figure:
     results = [result for line in lines.values() for _, result in line]
     unfinished = "" if all(result.finished for result in results) else "; some runs are unfinished"
     axes.set_title(f"Each seed, and the mean with its 95% interval{unfinished}", size=10)
-    measures = dict.fromkeys(" ".join(result.headline) for result in results)
-    axes.set(xlabel=key, ylabel=" or ".join(measures))
-    style.frame(axes, shares=True)
+    axes.set(xlabel=key, ylabel=measure)
+    style.frame(axes, shares=results[0].headline[1] != "loss")
     return style.with_legend(figure, columns=2) if len(lines) > 1 else figure

@@ -3,6 +3,7 @@
 import base64
 import html
 import io
+import re
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from matplotlib.figure import Figure
 
 from hierjax.storage.paths import write_atomically
 
+_FORMULA = re.compile(r"^(?=[=+@\t\r-])(?![+-]?[0-9.]*\Z)")  # A signed number stays one.
 _PAGE = """<!doctype html>
 <html lang="en">
 <meta charset="utf-8">
@@ -50,10 +52,15 @@ def figure(out: Path, name: str, caption: str, drawing: Figure) -> str:
     return details(caption, f'<img alt="{html.escape(caption)}" src="{source}">', True)
 
 
-def write_csv(
-    path: Path, table: pd.DataFrame, text_columns: Iterable[str] = ("run", "against")
-) -> None:
-    """Writes a table. In `text_columns`, a spreadsheet will not run "=1+1" as a formula."""
-    names = table.columns.intersection(list(text_columns))
-    safe = {name: table[name].replace(r"^(?=[=+@\t\r-])", "'", regex=True) for name in names}
-    write_atomically(path, table.assign(**safe).to_csv(index=False))
+def write_csv(path: Path, table: pd.DataFrame, text_columns: Iterable[str] | None = None) -> None:
+    """Writes `as_csv` of a table."""
+    write_atomically(path, as_csv(table, text_columns))
+
+
+def as_csv(table: pd.DataFrame, text_columns: Iterable[str] | None = None) -> str:
+    """In `text_columns`, by default all, a spreadsheet will not run "=1+1" as a formula."""
+    names = table.select_dtypes(exclude=["number", "bool"]).columns
+    safe = table.copy()
+    for name in names if text_columns is None else names.intersection(list(text_columns)):
+        safe[name] = table[name].replace(_FORMULA, "'", regex=True)
+    return safe.rename(columns=lambda name: _FORMULA.sub("'", str(name))).to_csv(index=False)

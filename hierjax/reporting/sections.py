@@ -16,6 +16,8 @@ class Content(NamedTuple):
     figures: Iterable[tuple[str, str, Figure]] = ()
     about: str = ""
     """HTML for the top of the page."""
+    notes: Sequence[str] = ()
+    """Sentences without which the tables could be misread. The terminal shows them too."""
 
 
 Section: TypeAlias = Callable[[Sequence[Result]], Content]

@@ -1,7 +1,8 @@
 """Statistics across seeds. They assume no distribution, because seeds are often two-peaked."""
 
+import collections
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -9,9 +10,9 @@ import pandas as pd
 import scipy.stats
 
 HIERARCHICAL = 0.5
-"""A seed is hierarchical if more than this share of its first words on `gen` are."""
+"""A seed follows a rule only if more than this share of its answers do."""
 CLEARLY = 0.75
-"""Guessing between the two auxiliaries scores `HIERARCHICAL`, so reports count this level too."""
+"""A seed just over `HIERARCHICAL` is far from consistent, so reports count this level too."""
 
 _RESAMPLES = 9_999
 _BATCH = 500  # Bounds the memory that thousands of seeds need.
@@ -41,6 +42,32 @@ def difference(values: pd.Series, baseline: pd.Series) -> Estimate:
     return estimate._replace(p=float(test.pvalue))
 
 
+def any_difference(groups: Sequence[pd.Series]) -> float:
+    """The p-value of a permutation test that the groups' means differ. Seeds are not paired."""
+    if len(groups) == 2:
+        return difference(*groups).p
+    samples = [group.to_numpy() for group in groups]
+    test = scipy.stats.permutation_test(
+        samples, _between, n_resamples=_RESAMPLES, batch=_BATCH, alternative="greater", rng=0
+    )
+    return float(test.pvalue)
+
+
+def smallest_p(groups: Sequence[pd.Series]) -> float:
+    """The least that `any_difference` could give with this many seeds, whatever their values."""
+    sizes = [len(group) for group in groups]
+    ways = math.factorial(sum(sizes)) // math.prod(map(math.factorial, sizes))
+    # Groups of one size can trade places, and two groups are tested on both sides.
+    trades = math.prod(map(math.factorial, collections.Counter(sizes).values()))
+    return (2 if len(sizes) == 2 else trades) / ways
+
+
+def holm(p: pd.Series) -> pd.Series:
+    """P-values corrected for their number by Holm's method. NaN is not a test, and stays NaN."""
+    rising = p.dropna().sort_values()
+    return (rising * np.arange(len(rising), 0, -1)).cummax().clip(upper=1).reindex(p.index)
+
+
 def correlation(first: pd.Series, second: pd.Series) -> tuple[float, float]:
     """Spearman's rho, and its two-sided permutation test. NaN where one side does not vary."""
     if len(first) < 3 or min(first.nunique(), second.nunique()) < 2:
@@ -50,14 +77,19 @@ def correlation(first: pd.Series, second: pd.Series) -> tuple[float, float]:
     return float(test.statistic), float(test.pvalue)
 
 
-def onsets(curves: pd.DataFrame) -> pd.Series:
-    """The step from which each seed is hierarchical at every evaluation; NaN if it ends linear."""
-    stays = (curves > HIERARCHICAL)[::-1].cummin()[::-1]
+def onsets(curves: pd.DataFrame, level: float = HIERARCHICAL) -> pd.Series:
+    """The step from which each seed is above `level` at every evaluation; NaN if it ends below."""
+    stays = (curves > level)[::-1].cummin()[::-1]
     return stays.idxmax().where(stays.any())
 
 
 def _gap(first: np.ndarray, second: np.ndarray, axis: int = -1) -> np.ndarray:
     return first.mean(axis) - second.mean(axis)
+
+
+def _between(*groups: np.ndarray, axis: int = -1) -> np.ndarray:
+    """It orders the regroupings of the same seeds as the F of an analysis of variance does."""
+    return np.sum([group.shape[axis] * group.mean(axis) ** 2 for group in groups], axis=0)
 
 
 def _bootstrap(statistic: Callable[..., np.ndarray], *samples: np.ndarray) -> Estimate:

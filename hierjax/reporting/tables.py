@@ -50,10 +50,10 @@ def overview(results: Sequence[Result]) -> pd.DataFrame:
                 column[f"{split} {metric}"] = (
                     f"{last.mean(skipna=False):.3f} ({last.min():.3f} to {last.max():.3f})"
                 )
-        column |= {f"  seed {seed}": f"{value:.3f}" for seed, value in result.on_gen.items()}
+        for seed, value in result.on_gen.items():
+            column[f"  seed {seed}, {' '.join(result.headline)}"] = f"{value:.3f}"
         columns[result.name] = column
     names = dict.fromkeys(name for column in columns.values() for name in column)
-    # The seeds come last, under the metric that they belong to.
     order = sorted(names, key=lambda name: (name.startswith(" "), name.startswith("gen ")))
     return pd.DataFrame(columns).reindex(order).fillna("")
 

@@ -13,10 +13,11 @@ from absl import logging
 from ml_collections import ConfigDict
 
 from hierjax.config import Plan, parse_seeds, settings
+from hierjax.core.experiment import Share
 from hierjax.core.study import Data
 from hierjax.errors import InputError, RunError
-from hierjax.running import runner, sharing
-from hierjax.storage import runs, sweep_folders
+from hierjax.running import further_splits, runner, sharing
+from hierjax.storage import damage, runs, sweep_folders
 from hierjax.storage.locks import LockLost
 from hierjax.training import cluster, compiled, interrupts, layout, precision
 from hierjax.training.hosts import Hosts
@@ -89,13 +90,17 @@ def _unfinished(plan: Plan, workdir: Path, jobs: Mapping[str, Job], profile: boo
         sweep_folders.begin(workdir, list(plan.points))
     due = []
     for point, job in jobs.items():
-        if job.folder.has_finished(job.config):
+        if _is_trained(job) and not further_splits.added(job.config, job.folder):
             job.folder.forget_failure()
             no_trace = ", so there is nothing to profile" if profile else ""
             logging.info("%s has finished already%s.", job.folder.path, no_trace)
         else:
             due.append(point)
     return due
+
+
+def _is_trained(job: Job) -> bool:
+    return job.folder.has_finished(job.config) and not damage.find(job.folder, checksums=True)
 
 
 @dataclasses.dataclass
@@ -149,7 +154,10 @@ class _Queue:
         with hosts.together():
             data = interrupts.unless_interrupted(job.data)
             shares = self.plan.shares_points
-            if not hosts.lead(
+            if hosts.lead(lambda: _is_trained(job)):
+                share = Share(devices=hosts.devices)
+                hosts.lead(lambda: further_splits.score(job.config, data, job.folder, share))
+            elif not hosts.lead(
                 lambda: shares and sharing.borrow(job.folder, job.config, data.fingerprint)
             ):
                 runner.train(job.config, data, job.folder, hosts, self.profile)

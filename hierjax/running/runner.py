@@ -12,7 +12,7 @@ from hierjax.core.experiment import Experiment, Share
 from hierjax.core.study import Data, build_experiment, study_of
 from hierjax.errors import InputError
 from hierjax.running import provenance
-from hierjax.storage import locks, paths
+from hierjax.storage import damage, locks, paths
 from hierjax.storage.runs import RunFolder
 from hierjax.training import precision, stopping
 from hierjax.training.checkpoints import Reader, Writer
@@ -40,7 +40,9 @@ def train(
         if len(set(hosts.gather(data.fingerprint))) > 1:
             raise InputError("the hosts have different data. Give each the same files.")
         guard = stack.enter_context(locks.hold(folder.path)).check if hosts.leads else lambda: None
-        step, lacking = hosts.lead(lambda: _open(folder, config, data.fingerprint))
+        step, lacking = hosts.lead(lambda: _open(folder, config, data))
+        if vocabulary := hosts.lead(lambda: folder.exists() and folder.vocabulary()):
+            data = study_of(config.data.name).data_for(data, vocabulary)
         newcomers = _catch_up(config, data, folder, hosts, step, lacking) if lacking else None
 
         experiment = build_experiment(config, data, Share(shares[hosts.rank], hosts.devices))
@@ -58,10 +60,12 @@ def train(
             Loop(trainer, evaluator, stopper, schedule, folder, writer, hosts, guard).run(profile)
 
 
-def _open(folder: RunFolder, config: ConfigDict, fingerprint: str) -> tuple[int, list[int]]:
+def _open(folder: RunFolder, config: ConfigDict, data: Data) -> tuple[int, list[int]]:
     """The step to go on from, and the seeds that its checkpoint lacks."""
+    fingerprint = study_of(config.data.name).fingerprint_for(data, folder)
     folder.check(config, fingerprint)  # Again, now that nobody else can write.
     folder.tidy()
+    damage.reopen(folder)
     step = folder.saves.recover()
     folder.snapshots.remove_after(step)
     lacking = set(parse_seeds(config.seeds)) - folder.saves.seeds(step) if step else ()

@@ -4,7 +4,7 @@ from absl import logging
 from ml_collections import ConfigDict
 
 from hierjax.errors import InputError
-from hierjax.storage import locks
+from hierjax.storage import damage, locks
 from hierjax.storage.runs import RunFolder
 
 
@@ -28,6 +28,7 @@ def _is_same(other: RunFolder, config: ConfigDict, fingerprint: str) -> bool:
             and other.config().eval == config.eval
             and other.config().checkpoint.snapshot_every == config.checkpoint.snapshot_every
             and not other.code()
+            and not damage.find(other)
         )
     except (InputError, OSError):
         return False

@@ -9,6 +9,7 @@ from absl import logging
 from hierjax.config import Plan
 from hierjax.core.study import study_of
 from hierjax.errors import InputError
+from hierjax.running import further_splits
 from hierjax.storage import runs, sweep_folders
 
 
@@ -37,6 +38,7 @@ def train(
         lacking = {}
     points = {point: config for point, config in points.items() if point not in lacking}
     folders = {point: runs.RunFolder(workdir / point) for point in points}
+    points = {p: further_splits.with_stored(config, folders[p]) for p, config in points.items()}
     kept: dict[str, Any] = {}
     data_of = {p: studies[p].plan_data(config.data, kept) for p, config in points.items()}
     if plan.is_sweep:
@@ -52,7 +54,8 @@ def train(
     for point, config in points.items():
         # Generated data cannot be malformed, so a new run need not wait for other points' data.
         if folders[point].exists() or studies[point].reads_files:
-            folders[point].check(config, data_of[point]().fingerprint)
+            fingerprint = studies[point].fingerprint_for(data_of[point](), folders[point])
+            folders[point].check(config, fingerprint)
 
     from hierjax.running import dispatch  # Only now, so that bad input never waits for JAX.
 

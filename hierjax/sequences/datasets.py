@@ -118,15 +118,35 @@ def plan(data: ConfigDict, kept: dict[str, Any], audits: bool) -> Callable[[], C
         with _ONE_AT_A_TIME:
             if how.key not in kept:
                 kept[how.key] = how.corpus()
-                for finding in audit.findings(kept[how.key]) if audits else ():
-                    logging.warning("%s", finding)
+                if audits:
+                    _warn(data, kept[how.key])
         corpus = kept[how.key]
+        if not sequence_study(data.name).has_lexicon:
+            corpus = dataclasses.replace(corpus, model_words=corpus.with_splits(["train"]).words())
         if data.fresh:
             own_train = functools.partial(_own_train, data, how.key, corpus)
             return dataclasses.replace(corpus, own_train=own_train)
         return corpus
 
     return make
+
+
+def plan_export(data: ConfigDict, audits: bool) -> Callable[[], Splits]:
+    """As `plan`, with the same warnings, but for the pairs as text."""
+    how = recipe(data)
+
+    def make() -> Splits:
+        splits = how.make()
+        if audits:
+            _warn(data, Corpus.encode(splits))
+        return splits
+
+    return make
+
+
+def _warn(data: ConfigDict, corpus: Corpus) -> None:
+    for finding in [*audit.findings(corpus), *sequence_study(data.name).doubts(data, corpus)]:
+        logging.warning("%s", finding)
 
 
 def _key(name: str, inputs: object) -> str:

@@ -14,13 +14,14 @@ WHOLE = -1
 class Diagnostic:
     """`kind` is a word's number from 1, `parting` or `output`. `rivals` are the linear outputs.
 
-    It counts items whose target is not a copy of the sentence; for `parting`, those with a rival.
+    It scores items whose target is not a copy of the sentence; for `parting`, those with a rival.
     """
 
     def __init__(self, kind: str, examples: Examples, rivals: Mapping[int, list[int]]) -> None:
         self.places: dict[int, int] = {}
-        self._words: dict[int, tuple[int, int]] = {}
-        self._has_rivals = bool(rivals)
+        self.words: dict[int, tuple[int, int]] = {}
+        """What the hierarchical and the linear rule have at an item's place."""
+        self._examples, self._rivals = examples, rivals
         for item in range(len(examples)):
             source, target = examples.pair(item)
             right, linear = [*target, END], [*rivals.get(item, target), END]
@@ -33,19 +34,28 @@ class Diagnostic:
                 place = WHOLE if kind == "output" else int(kind) - 1
             if place < len(right):
                 self.places[item] = place
-                self._words[item] = right[place], linear[min(place, len(linear) - 1)]
+                self.words[item] = right[place], linear[min(place, len(linear) - 1)]
+        differ = (item for item in rivals if item in self.places)
+        self.contested = [item for item in differ if len(set(self.answers(item))) > 1]
+        """The items on which the two rules differ in the part that is scored."""
+
+    def answers(self, item: int) -> tuple[tuple[int, ...], tuple[int, ...]]:
+        """That part of the hierarchical output, and of the linear one."""
+        if self.places[item] == WHOLE:
+            return tuple(self._examples.pair(item)[1]), tuple(self._rivals[item])
+        right, linear = self.words[item]
+        return (right,), (linear,)
 
     def among(self, items: np.ndarray) -> np.ndarray:
-        """Those of `items` that count."""
-        return items[[item in self.places for item in items.tolist()]]
+        """Those of `items` that it scores."""
+        return items[np.array([item in self.places for item in items.tolist()], bool)]
 
     def shares(self, items: np.ndarray, outputs_SNL: np.ndarray) -> dict[str, np.ndarray]:
-        """From the beginnings of greedy outputs, for items that count."""
+        """From the beginnings of greedy outputs, for items that it scores."""
         said_SN = outputs_SNL[:, np.arange(len(items)), [self.places[item] for item in items]]
-        right_N, linear_N = np.array([self._words[item] for item in items]).T
+        right_N, linear_N = np.array([self.words[item] for item in items]).T
         return self.named(said_SN == right_N, said_SN == linear_N)
 
     def named(self, right_SN: np.ndarray, linear_SN: np.ndarray) -> dict[str, np.ndarray]:
         """The metrics. Where the two rules agree, an output follows both."""
-        linear = {"diagnostic_linear": linear_SN.mean(axis=1)} if self._has_rivals else {}
-        return {"diagnostic": right_SN.mean(axis=1), **linear}
+        return {"diagnostic": right_SN.mean(axis=1), "diagnostic_linear": linear_SN.mean(axis=1)}

@@ -2,20 +2,22 @@
 
 import itertools
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from hierjax.data.corpus import Corpus, Examples
-from hierjax.errors import InputError
+from hierjax.data.pairs import IN_DISTRIBUTION
 from hierjax.models.decoding import UNKNOWN
 from hierjax.sequences import diagnostics, inference, scoring
+from hierjax.sequences.contrasts import Contrast, describe, sample
 from hierjax.sequences.tasks import Scores, SequenceTask
-from hierjax.sequences.traits import Kinds
 from hierjax.training.types import Evaluation, Evaluator, Models, Records
 
 _QUICK, _FINAL, _DEV = range(3)
+
+ScoresOf = Callable[[np.ndarray], Scores[np.ndarray]]
 
 
 class Options(NamedTuple):
@@ -23,8 +25,6 @@ class Options(NamedTuple):
 
     size: int
     final_size: int
-    diagnostic: str
-    kinds: Kinds
     validates: bool
     """Whether early stopping will call `validate`."""
     batch_size: int
@@ -32,34 +32,34 @@ class Options(NamedTuple):
 
 
 class HeldOut(Evaluator):
-    """Metrics come from one teacher-forced pass. Decoding is for later words and the end."""
+    """Metrics come from one teacher-forced pass. Decoding is for later words and the end.
 
-    headline: Sequence[tuple[str, str]] = scoring.HEADLINE
+    Items are numbered through all the splits, and a split's `Contrast` counts from its own start.
+    """
 
     def __init__(
-        self, task: SequenceTask, corpus: Corpus, options: Options, seeds: Sequence[int]
+        self,
+        task: SequenceTask,
+        corpus: Corpus,
+        contrasts: Mapping[str, Contrast],
+        options: Options,
+        seeds: Sequence[int],
     ) -> None:
-        splits = {name: part for name, part in corpus.splits.items() if name != "train"}
-        self._task = task
-        self._vocab = corpus.vocab
+        self._task, self._corpus, self._contrasts = task, corpus, contrasts
         self._seeds = np.array(seeds)
-        self._examples = examples = Examples.join(list(splits.values()))
-        self._key = scoring.AnswerKey(examples, corpus, options.kinds)
-        self._items = [_sample(splits, options.size), _sample(splits, options.final_size)]
+        parts = [contrast.examples for contrast in contrasts.values()]
+        self._examples = examples = Examples.join(parts)
+        self._starts = dict(zip(contrasts, np.cumsum([0, *map(len, parts)]), strict=False))
+        self._items = [self._sample(options.size), self._sample(options.final_size)]
+        self._decoders: dict[tuple[int, str], inference.Decoder] = {}
+        self.headline = _headline(contrasts)
 
         # The linear rule's outputs are scored as further examples, numbered after the real ones.
-        given = (
-            corpus.rivals[name].pair(index)[1] if name in corpus.rivals else []
-            for name, part in splits.items()
-            for index in range(len(part))
-        )
-        found = (ids or self._key.linear_question(item) for item, ids in enumerate(given))
-        rivals = {item: ids for item, ids in enumerate(found) if ids}
-        pairs = {item: (examples.pair(item)[0], ids) for item, ids in rivals.items()}
-        self._diagnostic = _diagnostic(options.diagnostic, corpus, examples, rivals)
-        self._decoders: dict[tuple[int, str], inference.Decoder] = {}
-        if self._diagnostic:
-            self.headline = (("test", "exact_match"), ("gen", "diagnostic"))
+        pairs = {
+            self._starts[split] + item: (contrast.examples.pair(item)[0], ids)
+            for split, contrast in contrasts.items()
+            for item, ids in contrast.rivals.items()
+        }
         self._rival = np.full(len(examples), -1)
         self._rival[list(pairs)] = len(examples) + np.arange(len(pairs))
         self._scored = scored = Examples.join([examples, Examples.from_ids(pairs.values())])
@@ -67,7 +67,7 @@ class HeldOut(Evaluator):
         selections = [np.concatenate(list(items.values())) for items in self._items]
         selections = [np.union1d(items, self._rivals(items)[1]) for items in selections]
         if options.validates:
-            selections.append(_sample(splits, 0)["dev"])
+            selections.append(self._sample(0)["dev"])
         self._selections = selections
         self._scorer = inference.Scorer(task, scored, selections)
 
@@ -101,27 +101,20 @@ class HeldOut(Evaluator):
 
         evaluation, seeds = Evaluation({}, {}), self._seeds[models.rows].tolist()
         for split, items in self._items[selection].items():
-            scores = scores_of(items)
-            values = {
-                "loss": _loss(scores),
-                "exact_match": np.mean(scores.errors == 0, axis=1),
-                **self._key.shares(items, scores.first_word, scores.first_choice),
-            }
-            contested, rivals = self._rivals(items)
-            if len(rivals):
-                margins_SN = scores_of(contested).log_prob - scores_of(rivals).log_prob
-                values["margin"] = margins_SN.mean(axis=1, dtype=np.float64)
-            if self._diagnostic and len(counted := self._diagnostic.among(items)):
-                values |= self._diagnose(models, (selection, split), counted, scores_of)
-            if final:
+            values = self._measure(models, (selection, split), items, scores_of)
+            if split == "train":  # It only shows that the task was learnt, and has its own loss.
+                values = {
+                    key: values[key] for key in ("exact_match", "first_word") if key in values
+                }
+            elif final:
                 outputs_NS = [
                     decoded.get(item) or [self._examples.pair(item)[1]] * len(seeds)
                     for item in items.tolist()
                 ]
-                values |= self._key.movements(items, outputs_NS)
-                evaluation.predictions[split] = list(
-                    self._records(seeds, items, scores, outputs_NS)
-                )
+                own = items - self._starts[split]
+                values |= self._contrasts[split].key.movements(own, outputs_NS)
+                records = self._records(split, seeds, own, scores_of(items), outputs_NS)
+                evaluation.predictions[split] = list(records)
             evaluation.metrics.update({(split, metric): value for metric, value in values.items()})
         return evaluation
 
@@ -132,24 +125,45 @@ class HeldOut(Evaluator):
                 first[key].update(other[key])
         return parts[0]
 
+    def _sample(self, size: int) -> dict[str, np.ndarray]:
+        return {
+            split: self._starts[split] + sample(len(contrast.examples), size)
+            for split, contrast in self._contrasts.items()
+        }
+
+    def _measure(
+        self, models: Models, name: tuple[int, str], items: np.ndarray, scores_of: ScoresOf
+    ) -> scoring.Metrics:
+        contrast, start = self._contrasts[name[1]], self._starts[name[1]]
+        scores = scores_of(items)
+        values = {"loss": _loss(scores), "exact_match": np.mean(scores.errors == 0, axis=1)}
+        own = contrast.scored(items - start)
+        scores = scores_of(start + own)
+        values |= contrast.key.shares(own, scores.first_word, scores.first_choice)
+        contested, rivals = self._rivals(start + own)
+        if len(rivals):
+            margins_SN = scores_of(contested).log_prob - scores_of(rivals).log_prob
+            values["margin"] = margins_SN.mean(axis=1, dtype=np.float64)
+        if contrast.measure == "diagnostic" and len(own := contrast.parts.among(own)):
+            values |= self._diagnose(models, name, own, scores_of)
+            if not (contrast.rivals or (self._corpus.rivals and name[1] in IN_DISTRIBUTION)):
+                del values["diagnostic_linear"]
+        return values
+
     def _diagnose(
-        self,
-        models: Models,
-        name: tuple[int, str],
-        items: np.ndarray,
-        scores_of: Callable[[np.ndarray], Scores[np.ndarray]],
-    ) -> dict[str, np.ndarray]:
-        assert self._diagnostic
-        last = max(self._diagnostic.places[item] for item in items.tolist())
+        self, models: Models, name: tuple[int, str], own: np.ndarray, scores_of: ScoresOf
+    ) -> scoring.Metrics:
+        parts, items = self._contrasts[name[1]].parts, self._starts[name[1]] + own
+        last = max(parts.places[item] for item in own.tolist())
         if last == diagnostics.WHOLE:
             linear = self._rival_or_own(items)
-            return self._diagnostic.named(*(scores_of(n).errors == 0 for n in (items, linear)))
+            return parts.named(*(scores_of(n).errors == 0 for n in (items, linear)))
         if last == 0:
-            return self._diagnostic.shares(items, scores_of(items).first_word[..., None])
+            return parts.shares(own, scores_of(items).first_word[..., None])
         if name not in self._decoders:
             prompts = [self._examples.pair(item)[0] for item in items]
             self._decoders[name] = inference.Decoder(self._task, prompts, last + 1)
-        return self._diagnostic.shares(items, self._decoders[name](models))
+        return parts.shares(own, self._decoders[name](models))
 
     def _rivals(self, items: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Those of `items` that have a linear question, and the numbers of these questions."""
@@ -160,10 +174,7 @@ class HeldOut(Evaluator):
         return np.where(self._rival[items] >= 0, self._rival[items], items)
 
     def _decode(
-        self,
-        models: Models,
-        items: np.ndarray,
-        scores_of: Callable[[np.ndarray], Scores[np.ndarray]],
+        self, models: Models, items: np.ndarray, scores_of: ScoresOf
     ) -> dict[int, list[list[int]]]:
         """Each seed's outputs, decoded from where they leave both the target and its rival."""
         if not len(items):
@@ -181,18 +192,17 @@ class HeldOut(Evaluator):
 
     def _records(
         self,
+        split: str,
         seeds: Sequence[int],
         items: np.ndarray,
         scores: Scores[np.ndarray],
         outputs_NS: Sequence[list[list[int]]],
     ) -> Iterator[dict[str, Any]]:
         for item, outputs, values in zip(items, outputs_NS, scores.log_prob.T, strict=True):
-            source, target = map(self._vocab.decode, self._examples.pair(item))
             rounded = [round(v, 5) if math.isfinite(v) else None for v in values.tolist()]
             yield {
-                "source": source,
-                "target": target,
-                "output": dict(zip(seeds, map(self._vocab.decode, outputs), strict=True)),
+                **describe(self._corpus, split, self._contrasts[split], item),
+                "output": dict(zip(seeds, map(self._corpus.vocab.decode, outputs), strict=True)),
                 "log_prob": dict(zip(seeds, rounded, strict=True)),
             }
 
@@ -205,33 +215,14 @@ class NothingHeldOut(Evaluator):
         return Evaluation({}, {})
 
 
-def _diagnostic(
-    kind: str, corpus: Corpus, examples: Examples, rivals: dict[int, list[int]]
-) -> diagnostics.Diagnostic | None:
-    """None where the metrics of questions are what is asked for."""
-    if kind in ("auto", "first_word") and scoring.auxiliaries(corpus):
-        return None
-    if kind == "parting" and not rivals:
-        raise InputError(
-            "eval.diagnostic=parting needs the linear rule's outputs, and no held-out pair has "
-            "one. Add a column called linear, set data.linear_rule, or give a word's number."
-        )
-    kind = {"auto": "parting" if rivals else "output", "first_word": "1"}.get(kind, kind)
-    return diagnostics.Diagnostic(kind, examples, rivals)
+def _headline(contrasts: Mapping[str, Contrast]) -> list[tuple[str, str]]:
+    """For the progress bar: one split in distribution, and one outside it."""
+    inside = [name for name in IN_DISTRIBUTION if name in contrasts]
+    outside = [name for name in ("gen", *contrasts) if name in contrasts and name not in inside]
+    measures = {name: contrast.measure for name, contrast in contrasts.items()}
+    measures |= {name: "exact_match" for name in inside if measures[name] == "diagnostic"}
+    return [(name, measures[name]) for name in inside[:1] + outside[:1]]
 
 
 def _loss(scores: Scores[np.ndarray]) -> np.ndarray:
     return scores.loss_sum.sum(axis=1, dtype=np.float64) / scores.loss_count.sum(axis=1)
-
-
-def _sample(splits: dict[str, Examples], size: int) -> dict[str, np.ndarray]:
-    """Up to `size` items of each split, or all for 0, numbered as in the joined splits.
-
-    The sample is random, because a user's file may be sorted, but it is the same in every run.
-    """
-    items, start = {}, 0
-    for name, part in splits.items():
-        chosen = np.random.RandomState(0).permutation(len(part))[: size or None]
-        items[name] = start + np.sort(chosen)
-        start += len(part)
-    return items

@@ -1,6 +1,7 @@
 """A sequence model on a corpus that all seeds share."""
 
-from collections.abc import Mapping
+import functools
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 import jax
@@ -14,7 +15,7 @@ from hierjax.data.corpus import Corpus, Examples
 from hierjax.models.arithmetic import Arithmetic
 from hierjax.models.layers import Spec
 from hierjax.models.recurrent import LOCATIONS
-from hierjax.sequences import evaluation, scoring
+from hierjax.sequences import evaluation, evidence, scoring
 from hierjax.sequences.tasks import SequenceTask
 from hierjax.sequences.traits import model_of, sequence_study
 from hierjax.training import precision
@@ -27,9 +28,10 @@ class SequenceExperiment(Experiment):
     """One config on its corpus."""
 
     def __init__(self, config: ConfigDict, corpus: Corpus, share: Share = EVERYTHING) -> None:
-        self.corpus, self._study = corpus, sequence_study(config.data.name)
+        self.corpus = corpus = corpus.for_model()
+        self._study = sequence_study(config.data.name)
         self.code = self._study.own_code(config)
-        self.task = build_task(config, len(corpus.vocab), scoring.auxiliaries(corpus), self.code)
+        self.task = build_task(config, corpus.vocab.known, scoring.auxiliaries(corpus), self.code)
         examples, train = corpus.splits["train"], config.train
         self.task.check_length(int(examples.lengths[:, 0].max()))
         most = _MOST_PER_ROW if self.task.packs else 1
@@ -64,32 +66,40 @@ class SequenceExperiment(Experiment):
         store = packing.store(Examples.join(list(own.values())))
         return Dataset(store, order, packing.Packer(tuple(widths.tolist())).pack)
 
+    @functools.cached_property
+    def _design(self) -> evidence.Design:
+        return evidence.design(self.config, self.corpus, self._study.kinds)
+
     def evaluator(self) -> Evaluator:
         if len(self.corpus.splits) == 1:
             return evaluation.NothingHeldOut()
-        config, diagnostic = self.config, self.config.eval.diagnostic
-        options = evaluation.Options(
-            size=config.eval.size,
-            final_size=config.eval.final_size,
-            diagnostic=self._study.diagnostic(config.data) if diagnostic == "auto" else diagnostic,
-            kinds=self._study.kinds,
-            validates=bool(config.stop.patience),
-            batch_size=config.train.batch_size,
-        )
-        return evaluation.HeldOut(self.task, self.corpus, options, self.seeds)
+        return self._held_out(list(self._design.contrasts), bool(self.config.stop.patience))
+
+    def further_evaluator(self, scored: Collection[str]) -> Evaluator:
+        return self._held_out([name for name in self._design.contrasts if name not in scored])
+
+    def _held_out(self, splits: Sequence[str], validates: bool = False) -> Evaluator:
+        config, contrasts = self.config, {name: self._design.contrasts[name] for name in splits}
+        sizes = config.eval.size, config.eval.final_size
+        options = evaluation.Options(*sizes, validates, config.train.batch_size)
+        return evaluation.HeldOut(self.task, self.corpus, contrasts, options, self.seeds)
 
     def vocabulary(self) -> dict[str, Any]:
-        return {"words": list(self.corpus.vocab.words)}
+        vocab = self.corpus.vocab
+        return {"words": list(vocab.words)} | ({"unseen": vocab.unseen} if vocab.unseen else {})
 
     def data_facts(self) -> dict[str, Any]:
-        """The corpus and its packing."""
-        corpus = self.corpus
+        """The corpus, its packing, and what its splits can show."""
+        corpus, sizes = self.corpus, (self.config.eval.size, self.config.eval.final_size)
         return {
             "examples": {name: len(part) for name, part in corpus.splits.items()},
             "longest_target": max(int(p.lengths[:, 1].max()) for p in corpus.splits.values()),
             "markers": corpus.markers(),
             "examples_per_row": self.deal.rows.shape[1],
             "real_token_share": round(self.deal.fill, 4),
+            "unknown_words": corpus.unknown_words(),
+            "labelled": list(corpus.labels),
+            "evidence": self._design.facts(*sizes),
         }
 
 
@@ -103,4 +113,4 @@ def build_task(
     spec = Spec(vocab_size, arithmetic=arithmetic, **{key: config.model[key] for key in keys})
     longest = LOCATIONS if spec.attention == "location" else None
     network, prefix = model.build(spec, encoder), spec.objective == "prefix"
-    return SequenceTask(network, encoder, choices, prefix, model.packs, longest)
+    return SequenceTask(network, encoder, choices, prefix, model.packs, longest, vocab_size)

@@ -12,6 +12,7 @@ import numpy as np
 from hierjax.data import packing
 from hierjax.data.corpus import Examples
 from hierjax.data.packing import Batch, Rows
+from hierjax.errors import InputError
 from hierjax.sequences.inference import block_tokens
 from hierjax.sequences.tasks import SequenceTask
 from hierjax.training.types import Models, Params, PyTree
@@ -41,6 +42,11 @@ class Inspector:
     def attender(self) -> str:
         """The part whose attention `first_attention` gives."""
         return _attender(self.task)
+
+    def parts(self, examples: Examples) -> tuple[list[str], list[str]]:
+        """Those whose hidden states the model records, and those whose attention it does."""
+        hidden, attention = self._map(_Program(_recorded), examples, items=np.arange(1))
+        return list(hidden), list(attention)
 
     def hidden_states(self, examples: Examples, part: str) -> np.ndarray:
         """Then layers, the embeddings first, by positions by width. Padding is zero."""
@@ -145,14 +151,31 @@ def _at_first_word(batch: Batch, x_BL: jax.Array) -> jax.Array:
     return x_BL[jnp.arange(len(x_BL)), (batch.target_positions == 0).argmax(axis=1)]
 
 
+def _recorded(task: SequenceTask, params: Params, batch: Batch) -> PyTree:
+    record = task.watch(params, batch)
+    return record.hidden, record.attention
+
+
+def _of_part(recorded: dict[str, jax.Array], kind: str, part: str) -> jax.Array:
+    if part not in recorded:
+        name = kind if part == "decoder" else f"{kind}:{part}"
+        raise InputError(
+            f'the module does not record that. Add self.sow("intermediates", "{name}", x) for '
+            "each layer. For a run that is already trained, add it to the run's model.py."
+        )
+    return recorded[part]
+
+
 def _hidden(task: SequenceTask, params: Params, batch: Batch, part: str) -> jax.Array:
     real_BL = _rows(batch, part).segments > 0
-    return jnp.where(real_BL[:, None, :, None], task.watch(params, batch).hidden[part], 0)
+    states_BNLD = _of_part(task.watch(params, batch).hidden, "hidden", part)
+    return jnp.where(real_BL[:, None, :, None], states_BNLD, 0)
 
 
 def _attention(task: SequenceTask, params: Params, batch: Batch, part: str) -> jax.Array:
     real_BL = _rows(batch, part).segments > 0
-    return jnp.where(real_BL[:, None, None, :, None], task.watch(params, batch).attention[part], 0)
+    weights_BNHLM = _of_part(task.watch(params, batch).attention, "attention", part)
+    return jnp.where(real_BL[:, None, None, :, None], weights_BNHLM, 0)
 
 
 def _word_states(

@@ -10,32 +10,38 @@ from absl import logging
 
 from hierjax.core.run import Run, tidy, tidy_both
 from hierjax.data.corpus import Examples
-from hierjax.data.pairs import Pair
+from hierjax.data.pairs import DEFAULT_MARKER, Pair
+from hierjax.data.readers import files, markers, text
+from hierjax.data.readers.fields import listing
 from hierjax.data.vocab import START, Vocab
 from hierjax.errors import InputError
 from hierjax.sequences.traits import model_of
 from hierjax.storage import runs
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from hierjax.sequences.inspection import Inspector
     from hierjax.sequences.tasks import SequenceTask
 
 
 class SequenceRun(Run):
-    """A run of a sequence model. A source ends in its task marker."""
+    """A run of a sequence model. A source ends in its task marker, unless the run adds one."""
 
     def __init__(self, folder: runs.RunFolder) -> None:
         super().__init__(folder)
-        self.vocab = Vocab(folder.vocabulary()["words"])
+        self.vocab = Vocab(**folder.vocabulary())
         self._data = folder.provenance()["data"]
         self.markers: list[str] = self._data["markers"]
+        given = markers.one_word(text.normalize(self.config.data.marker))
+        self._added = next((m for m in (given, DEFAULT_MARKER) if m in self.markers), "")
 
     def check(self, source: str) -> None:
         """Raises `InputError` for an unknown word, or no marker."""
-        self.vocab.encode(source)
+        self.vocab.encode(source := self._marked(source))
         if source.split()[-1] not in self.markers:
-            markers = " or ".join(self.markers[:10])
-            raise InputError(f"the source has no task marker. End it with {markers}.")
+            known = " or ".join(self.markers[:10])
+            raise InputError(f"the source has no task marker. End it with {known}.")
 
     def tokens(self, source: str, target: str = "", part: str | None = None) -> list[str]:
         """What stands at each position of `hidden_states` and `attention`."""
@@ -78,26 +84,57 @@ class SequenceRun(Run):
         """Finer access, which `hierjax analyze` is built on."""
         if not model_of(self.config).can_be_watched:
             raise InputError(
-                f"{self.path} has a module of your own, which hierjax cannot look inside. "
+                f"{self.path} has a model that does not record its states. "
                 "Use predict and log_prob."
             )
         from hierjax.sequences.inspection import Inspector
 
         return Inspector(self._opened()[0], self._models)
 
+    def _score(self, path: str) -> tuple[list[Pair], list[list[str]]]:
+        pairs = files.read(path, "the file to score", self.config.data.columns, self._added)
+        files.check_marked(pairs, path, self.markers)
+        self._doubt(sources := [pair.source for pair in pairs])
+        longest = max(self._data["longest_target"], *(len(p.target.split()) for p in pairs))
+        return pairs, self._outputs(sources, self._vocab_for(pairs), longest)
+
+    def _vocab_for(self, pairs: Sequence[Pair]) -> Vocab:
+        """With the pairs' unknown words, of which it warns."""
+        known = set(self.vocab.words)
+        unknown = [set(f"{pair.source} {pair.target}".split()) - known for pair in pairs]
+        if words := sorted(set().union(*unknown)):
+            logging.warning(
+                "%d of the %d items have unknown words (%d in all), such as %s. A model reads "
+                "each as one unknown token, and cannot say it.",
+                *(sum(map(bool, unknown)), len(pairs), len(words), listing(words, 3)),
+            )
+        return Vocab(self.vocab.words, words)
+
+    def _marked(self, source: str) -> str:
+        is_marked = not self._added or source.split()[-1] in self.markers
+        return source if is_marked else f"{source} {self._added}"
+
+    def _predictions(self) -> pd.DataFrame:
+        from hierjax.sequences import predictions
+
+        return predictions.table(self.folder)
+
     def _predict(self, sources: list[str]) -> list[list[str]]:
-        ids = [self.vocab.encode(source) for source in sources]
+        sources = list(map(self._marked, sources))
         self._doubt(sources)
+        return self._outputs(sources, self.vocab, self._data["longest_target"])
+
+    def _outputs(self, sources: list[str], vocab: Vocab, longest_target: int) -> list[list[str]]:
+        ids = [vocab.encode(source) for source in sources]
         from hierjax.sequences import inference
 
-        longest = max(self._data["longest_target"], *map(len, ids))
-        limit = inference.output_limit(longest)
+        limit = inference.output_limit(max(longest_target, *map(len, ids)))
         outputs = inference.decode(self._opened()[0], self._models, ids, limit)
-        return [[self.vocab.decode(output) for output in seed] for seed in outputs.tolist()]
+        return [[vocab.decode(output) for output in seed] for seed in outputs.tolist()]
 
     def _log_prob(self, sources: list[str], targets: list[str]) -> np.ndarray:
         examples = self._examples(sources, targets)
-        self._doubt(sources)
+        self._doubt(list(map(self._marked, sources)))
         from hierjax.sequences import inference
 
         scorer = inference.Scorer(self._opened()[0], examples, [np.arange(len(examples))])
@@ -110,7 +147,7 @@ class SequenceRun(Run):
     def _build(self) -> SequenceTask:
         from hierjax.sequences.experiment import build_task
 
-        return build_task(self.config, len(self.vocab), code=self.folder.code())
+        return build_task(self.config, self.vocab.known, code=self.folder.code())
 
     def _part(self, part: str | None, *extra: str) -> str:
         has_encoder = self.config.model.name == "seq2seq"
@@ -126,4 +163,5 @@ class SequenceRun(Run):
             pairs = list(map(Pair, *tidy_both(sources, targets)))
         if not pairs:
             raise InputError("there are no sources. Give at least one.")
-        return Examples.encode(pairs, self.vocab)
+        marked = [pair._replace(source=self._marked(pair.source)) for pair in pairs]
+        return Examples.encode(marked, self.vocab)

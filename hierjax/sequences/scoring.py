@@ -12,7 +12,6 @@ from hierjax.data.corpus import Corpus, Examples
 from hierjax.data.vocab import END
 from hierjax.sequences.traits import NO_KINDS, Kinds
 
-HEADLINE = (("test", "first_word"), ("gen", "first_word"))
 CHOICES = ("main", "first", "other")
 """Which auxiliary an output fronted, or deleted."""
 
@@ -32,16 +31,17 @@ class AnswerKey:
         self._auxiliaries = set(auxiliaries(corpus))
         sources = [examples.pair(index)[0] for index in range(len(examples))]
         self.main = _first_words(examples, corpus)
-        self.first = np.array([(*self._among(source), _NONE)[0] for source in sources])
-        self.contested = (self.main != _NONE) & (self.first != _NONE) & (self.main != self.first)
+        self.first = np.array([(*self.among(source), _NONE)[0] for source in sources])
+        self.is_question = self.main != _NONE
+        self.contested = self.is_question & (self.first != _NONE) & (self.main != self.first)
         self._kinds = np.full(len(examples), "", object)
-        for item in np.flatnonzero(self.main != _NONE):
+        for item in np.flatnonzero(self.is_question):
             words = [corpus.vocab.tokens[word] for word in sources[item][:-1]]
             self._kinds[item] = kinds.of(words)
 
     def shares(self, items: np.ndarray, word_SN: np.ndarray, choice_SN: np.ndarray) -> Metrics:
         """First words by rule, over the questions and over those of each kind."""
-        asked_N = self.main[items] != _NONE
+        asked_N = self.is_question[items]
         if not asked_N.any():
             return {}
         main_SN, first_SN = word_SN == self.main[items], word_SN == self.first[items]
@@ -62,11 +62,15 @@ class AnswerKey:
         if not self.contested[item]:
             return None
         source, target = self._examples.pair(item)
-        words = source[:-2]  # Without the full stop and the marker.
-        if sorted(words) != sorted(target[:-1]) or self.first[item] not in words:
-            return None
-        first = words.pop(words.index(self.first[item]))
-        return [first, *words, target[-1]]
+        # The source may go on with a full stop and a marker, and the target with a question mark.
+        for length in (len(target) - 1, len(target)):
+            words, (main, *rest) = source[:length], target[: length or 1]
+            if len(source) <= length + 2 and self.first[item] in words:
+                place = words.index(self.first[item])
+                later = range(place + 1, len(words))
+                if any(words[n] == main and words[:n] + words[n + 1 :] == rest for n in later):
+                    return [words[place], *words[:place], *words[place + 1 :], *target[length:]]
+        return None
 
     def movements(self, items: np.ndarray, outputs_NS: Sequence[Sequence[list[int]]]) -> Metrics:
         """Which auxiliary was fronted against which was deleted, where the rules differ.
@@ -78,10 +82,10 @@ class AnswerKey:
             if self.contested[item]:
                 source, target = self._examples.pair(item)
                 fronts = [self.main[item], self.first[item]]
-                rests = [self._among(target[1:]), self._among(source)[1:]]
+                rests = [self.among(target[1:]), self.among(source)[1:]]
                 said = ([*output, END][: [*output, END].index(END) + 1] for output in outputs)
                 cases.append(
-                    [(_which(s[0], fronts), _which(self._among(s[1:]), rests)) for s in said]
+                    [(_which(s[0], fronts), _which(self.among(s[1:]), rests)) for s in said]
                 )
         if not cases:
             return {}
@@ -93,7 +97,12 @@ class AnswerKey:
             for front, delete in itertools.product(range(len(CHOICES)), repeat=2)
         }
 
-    def _among(self, words: Sequence[int]) -> list[int]:
+    def rules_agree(self) -> bool:
+        """Whether there are questions, and each begins with its sentence's first auxiliary."""
+        return bool(self.is_question.any() and (self.main == self.first)[self.is_question].all())
+
+    def among(self, words: Sequence[int]) -> list[int]:
+        """The auxiliaries in `words`."""
         return [word for word in words if word in self._auxiliaries]
 
 
@@ -108,9 +117,14 @@ def _which(found: object, options: Sequence[object]) -> int:
 
 
 def _first_words(examples: Examples, corpus: Corpus) -> np.ndarray:
-    """A question has the marker QUEST, in either case, or a target that ends in a question mark."""
+    """A question has the marker QUEST, in either case, or a target that ends in a question mark.
+
+    One that begins as its sentence does, such as with a bracket, has fronted nothing.
+    """
     tokens = np.array([token.upper() for token in corpus.vocab.tokens], object)
     marker_at = examples.marker_offsets
     is_question = (tokens == "QUEST")[examples.tokens[marker_at]]
     is_question |= (tokens == "?")[examples.tokens[examples.offsets[1:] - 2]]
-    return np.where(is_question, examples.tokens[marker_at + 1], _NONE)
+    firsts = examples.tokens[marker_at + 1]
+    is_fronted = firsts != examples.tokens[examples.offsets[:-1] + 1]
+    return np.where(is_question & is_fronted, firsts, _NONE)

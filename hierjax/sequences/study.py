@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import dataclasses
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from ml_collections import ConfigDict
@@ -12,10 +13,12 @@ from hierjax.config import settings
 from hierjax.config.catalog import Measure
 from hierjax.config.checks import refuse
 from hierjax.config.settings import Setting
-from hierjax.data.pairs import SPLITS, Splits
+from hierjax.data.pairs import IN_DISTRIBUTION, SPLITS, Splits
 from hierjax.data.readers import files
+from hierjax.data.vocab import Vocab
 from hierjax.errors import InputError
 from hierjax.models.catalog import MODELS
+from hierjax.sequences import description
 from hierjax.sequences.splits import MAX_HELD_OUT_SIZE
 from hierjax.sequences.traits import Traits, model_of
 
@@ -56,6 +59,8 @@ KEYS = {
 # In a narrower model, rounding the operands takes a CPU nearly as long as the products save.
 _LEAST_WIDTH_FOR_CPU_BFLOAT16 = 128
 _OVERVIEW = [
+    ("train", "exact_match"),
+    ("dev", "exact_match"),
     ("dev", "first_word"),
     ("test", "exact_match"),
     ("test", "first_word"),
@@ -129,8 +134,11 @@ class SequenceStudy(Traits):
 
     def headline(self, config: ConfigDict, measured: Sequence[Measure]) -> Measure:
         """How hierarchical the run is; or failing that, how right."""
-        order = ["gen", *(split for split, _ in measured if split not in ("dev", "test"))]
-        wanted = [(split, metric) for split in order for metric in ("diagnostic", "first_word")]
+        others = [split for split, _ in measured if split not in IN_DISTRIBUTION]
+        # Only a split with linear outputs has a margin.
+        others.sort(key=lambda split: (split != "gen", (split, "margin") not in measured))
+        wanted = [(s, m) for s in others for m in ("diagnostic", "first_word", "exact_match")]
+        wanted += [(split, "exact_match") for split in IN_DISTRIBUTION]
         return next((key for key in wanted if key in measured), ("test", "exact_match"))
 
     def overview(self, config: ConfigDict) -> Sequence[Measure]:
@@ -141,11 +149,27 @@ class SequenceStudy(Traits):
 
         return datasets.plan(data, kept, self.audits)
 
+    def data_for(self, data: Corpus, stored: Mapping[str, Any]) -> Corpus:
+        return dataclasses.replace(data, model_words=stored["words"])
+
+    def fingerprint_for(self, data: Corpus, folder: RunFolder) -> str:
+        had = folder.provenance()["data"].get("examples") if folder.exists() else None
+        if not had or set(had) >= set(data.splits):
+            return data.fingerprint
+        part = data.with_splits(had)
+        return part.renumbered(Vocab(part.words())).fingerprint
+
     def plan_export(self, data: ConfigDict, seed: int) -> Callable[[], Splits]:
         from hierjax.sequences import datasets
 
         seeded = settings.build({"data": data}, {"data.seed": data.seed or seed}).data
-        return datasets.recipe(seeded).make
+        return datasets.plan_export(seeded, self.audits)
+
+    def describe_model(self, config: ConfigDict) -> str:
+        return description.model_in_words(config)
+
+    def unused_keys(self, config: ConfigDict) -> Iterable[str]:
+        return description.unused_keys(config)
 
     def own_code(self, config: ConfigDict) -> bytes:
         path = config.model.module.rpartition(":")[0]

@@ -7,7 +7,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from hierjax.data.packing import Batch, Rows
+from hierjax.data.packing import Batch, Rows, known_ids
 from hierjax.data.vocab import PAD, START
 from hierjax.errors import InputError
 from hierjax.models import decoding, watching
@@ -50,6 +50,8 @@ class SequenceTask(Task):
     packs: bool = True
     """Whether a row may hold several examples."""
     longest_source: int | None = None
+    vocab_size: int | None = None
+    """Outside training, greater ids may come up. They are words that the model does not have."""
 
     def check_length(self, longest: int) -> None:
         """Raises `InputError` if the model cannot read a source of so many words."""
@@ -87,7 +89,7 @@ class SequenceTask(Task):
 
     def predict(self, params: Params, batch: Batch) -> Scores[jax.Array]:
         """Scores without dropout, rows by slots."""
-        logits_BLV, losses_BL = self._forward(params, batch, None)
+        logits_BLV, losses_BL = self._forward(params, self._known(batch), None)
         member_BLK = batch.inputs.segments[:, :, None] == batch.slots
         target_BL = batch.target_positions >= 0
 
@@ -122,11 +124,19 @@ class SequenceTask(Task):
     def complete(self, params: Params, drafts: decoding.Drafts, chunk: int) -> jax.Array:
         """The tokens of `drafts`, carried on greedily."""
         params = with_rounded(params, self.rounded(params))  # Once, and not for every word.
-        return decoding.complete(self.model, params, drafts, chunk, self.prefix)
+        return decoding.complete(self.model, params, drafts, chunk, self.prefix, self.vocab_size)
 
     def watch(self, params: Params, batch: Batch, masks: watching.Masks = None) -> watching.Record:
         """One pass without dropout, and what went on inside it."""
+        batch = self._known(batch)
         return watching.watch(self.model, params, self._inputs(batch), batch.source, masks=masks)
+
+    def _known(self, batch: Batch) -> Batch:
+        return batch._replace(
+            inputs=batch.inputs.within(self.vocab_size),
+            source=batch.source and batch.source.within(self.vocab_size),
+            labels=known_ids(batch.labels, self.vocab_size),
+        )
 
     def _inputs(self, batch: Batch) -> Rows:
         if not self.prefix:

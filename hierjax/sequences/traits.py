@@ -1,14 +1,20 @@
 """What sets one study of sentence pairs apart from another, for the code that they share."""
 
+from __future__ import annotations
+
 import abc
-from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple, cast
+from collections.abc import Callable, Iterable, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 from ml_collections import ConfigDict
 
 from hierjax.core.study import Study, study_of
 from hierjax.models.catalog import MODELS, Model
 from hierjax.sequences.splits import Source
+
+if TYPE_CHECKING:
+    from hierjax.data.corpus import Corpus
+    from hierjax.grammar.trees import Tree
 
 
 class Kinds(NamedTuple):
@@ -34,6 +40,8 @@ class Traits(Study):
     kinds = NO_KINDS
     audits = False
     """Whether to warn of what is doubtful in the data, such as a leak into a held-out split."""
+    has_lexicon = True
+    """Whether all splits draw on one list of words. If not, a model has only those of `train`."""
 
     @abc.abstractmethod
     def source(self, data: ConfigDict) -> Source:
@@ -42,6 +50,18 @@ class Traits(Study):
     def diagnostic(self, data: ConfigDict) -> str:
         """What `eval.diagnostic=auto` stands for, if the data's settings decide that."""
         return "auto"
+
+    def linear_origin(self, data: ConfigDict, corpus: Corpus, split: str) -> str:
+        """Where the linear outputs that come with a split are from, for a report to say."""
+        return "the dataset's linear rule" if corpus.rivals else ""
+
+    def doubts(self, data: ConfigDict, corpus: Corpus) -> list[str]:
+        """Warnings that are particular to the study."""
+        return []
+
+    def gen_trees(self, data: ConfigDict) -> Iterable[Tree]:
+        """The trees of `gen`, for analyses, if a grammar of the user's has made them."""
+        return ()
 
     def published(self, config: ConfigDict) -> Published:
         """What a paper found for a run like this."""
@@ -63,4 +83,4 @@ def model_of(config: ConfigDict, code: bytes = b"") -> Model:
 
         return own.build(named, code, spec, encoder)
 
-    return Model(named, "The user's own module.", build)
+    return Model(named, "The user's own module.", build, can_be_watched=True)

@@ -94,10 +94,20 @@ class RunFolder:
         """The latest saved step, or 0."""
         return self.saves.latest()
 
+    def has_file(self, name: str) -> bool:
+        return (self.path / name).is_file()
+
+    def ending(self) -> dict[str, Any]:
+        """The content of `done.json`, or nothing if that is absent or damaged."""
+        content = None
+        if self.has_file("done.json") and self.exists():
+            with contextlib.suppress(ValueError):
+                content = json.loads((self.path / "done.json").read_bytes())
+        return content if isinstance(content, dict) and type(content.get("step")) is int else {}
+
     def finished_at(self) -> int | None:
         """The step at which the run ended, if it has."""
-        marker = self.path / "done.json"
-        return _read_json(marker)["step"] if marker.is_file() and self.exists() else None
+        return self.ending().get("step")
 
     def has_finished(self, config: ConfigDict) -> bool:
         """Whether the run has ended with the seeds, steps and last evaluation of `config`."""
@@ -124,6 +134,10 @@ class RunFolder:
             write_atomically(self.path / "failed.txt", f"{cause}\n")
 
     def metrics(self) -> list[Row]:
+        """Each measurement once."""
+        return list({row[:4]: row for row in self.written_metrics()}.values())
+
+    def written_metrics(self) -> list[Row]:
         """Every row. A last line that is still being written is left out."""
         content = self._metrics.read_bytes() if self._metrics.is_file() else b""
         lines = content.split(b"\n")
@@ -164,7 +178,10 @@ class RunFolder:
             )
         trained = self.last_checkpoint()
         if self.finished_at() and not self.saves.steps() and not self.has_finished(config):
-            raise InputError(f"{self.path} cannot go on: its last checkpoint is gone. {ELSEWHERE}")
+            raise InputError(
+                f"{self.path} cannot go on: its last checkpoint is gone. Nothing was changed. "
+                "Repeat the command that trained it, which repairs it, or give another --workdir."
+            )
         if config.train.steps < trained:
             raise InputError(
                 f"{self.path} has been trained for {trained} steps, more than "
@@ -197,6 +214,9 @@ class RunFolder:
         if code:
             write_atomically(self.path / "model.py", code)
         (self.path / "done.json").unlink(missing_ok=True)
+        self._write_config(config)
+
+    def _write_config(self, config: ConfigDict) -> None:
         own = settings.nest(catalog.own_settings(config))  # So it opens without other plugins.
         write_json(self.path / "config.json", own.to_dict())
 
@@ -238,11 +258,37 @@ class RunFolder:
         seconds: Mapping[str, float],
     ) -> None:
         """Stores each split's per-item predictions, and marks the run as done."""
-        (self.path / "predictions").mkdir(exist_ok=True)
-        for split, records in predictions.items():
-            write_atomically(self.path / "predictions" / f"{split}.jsonl", _json_lines(records))
         rounded = {activity: round(value, 2) for activity, value in seconds.items()}
-        write_json(self.path / "done.json", {"step": step, "seconds": rounded})
+        self._write_ending({"step": step, "seconds": rounded}, predictions)
+
+    def add_splits(
+        self,
+        config: ConfigDict,
+        vocabulary: Mapping[str, Any],
+        data: Mapping[str, Any],
+        rows: Iterable[Row],
+        predictions: Mapping[str, Iterable[Mapping[str, Any]]],
+    ) -> None:
+        """Adds scores to a finished run. Until the last write, it can be repeated."""
+        merged = {row[:4]: row for row in [*self.metrics(), *rows]}
+        write_atomically(self._metrics, _metric_lines(merged.values()))
+        self._write_ending(self.ending(), predictions)
+        write_json(self.path / "vocab.json", vocabulary)
+        self._write_config(config)
+        write_json(self.path / "provenance.json", self.provenance() | {"data": data})
+
+    def _write_ending(
+        self, ending: Mapping[str, Any], predictions: Mapping[str, Iterable[Mapping[str, Any]]]
+    ) -> None:
+        """It counts what the run ends with, so that a later loss shows."""
+        (self.path / "predictions").mkdir(exist_ok=True)
+        lines = dict(ending.get("predictions", {}))
+        for split, records in predictions.items():
+            content = _json_lines(records)
+            write_atomically(self.path / "predictions" / f"{split}.jsonl", content)
+            lines[split] = content.count("\n")
+        counts = {"rows": len(self.metrics()), "predictions": lines}
+        write_json(self.path / "done.json", {**ending, **counts})
 
 
 def check_unused(path: Path, names: Iterable[str]) -> None:

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from hierjax.config import parse_seeds
-from hierjax.storage import locks, paths, runs
+from hierjax.storage import damage, locks, paths, runs
 from hierjax.storage.runs import RunFolder
 
 
@@ -32,6 +32,7 @@ def describe(folder: RunFolder) -> Status:
     if diverged := runs.diverged(rows):
         noun = "seeds" if len(diverged) > 1 else "seed"
         notes.append(f"diverged: {noun} {', '.join(map(str, diverged))}")
+    notes += [f"damaged: {fault.cause}" for fault in damage.find(folder)]
     for side in map(RunFolder, paths.children(folder.adding)):
         if side.exists():
             notes.append(

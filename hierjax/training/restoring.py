@@ -8,6 +8,7 @@ import numpy as np
 from absl import logging
 
 from hierjax.errors import InputError
+from hierjax.storage.damage import REMEDY
 from hierjax.storage.runs import RunFolder
 from hierjax.storage.saves import DamageError
 from hierjax.training import layout
@@ -29,25 +30,31 @@ class Restorer:
 
     def models(self, seeds: Sequence[int], step: int | None) -> Models:
         """Step 0 is before training, and `None` is the latest sound checkpoint."""
-        if len(seeds) not in self._axes:
-            size = size_in_bytes(self._shapes)
-            chosen = layout.choose(len(seeds), layout.Wishes(), lambda: (size, size))
-            self._axes[len(seeds)] = SeedAxis(len(seeds), chosen)
-        axis = self._axes[len(seeds)]
+        axis = self._axis(len(seeds))
         if step == 0:
             return Ensemble(axis, axis.initialize(self._init, seeds))
-        params_S = self._latest(seeds) if step is None else self._kept(seeds, step)
-        return Ensemble(axis, axis.load(params_S))
+        return Ensemble(axis, axis.load(self.params(seeds, step)))
+
+    def params(self, seeds: Sequence[int], step: int | None) -> Params:
+        """The same weights as arrays on the host, with a row for each seed."""
+        if step == 0:
+            axis = self._axis(len(seeds))
+            return axis.join(axis.initialize(self._init, seeds))
+        return self._latest(seeds) if step is None else self._kept(seeds, step)
+
+    def _axis(self, count: int) -> SeedAxis:
+        if count not in self._axes:
+            size = size_in_bytes(self._shapes)
+            chosen = layout.choose(count, layout.Wishes(), lambda: (size, size))
+            self._axes[count] = SeedAxis(count, chosen)
+        return self._axes[count]
 
     def _latest(self, seeds: Sequence[int]) -> Params:
         folder = self._folder
         step, damaged = folder.saves.sound()
+        if (end := folder.finished_at()) not in (None, step):
+            raise InputError(f"{folder.path} has lost its last checkpoint, of step {end}. {REMEDY}")
         if not step or not folder.saves.seeds(step).issuperset(seeds):
-            if damaged and folder.finished_at():
-                raise InputError(
-                    f"{folder.path} has no sound checkpoint. Delete its done.json, and train it "
-                    "again."
-                )
             lack = "no sound checkpoint" if damaged or step else "no checkpoint yet"
             raise InputError(f"{folder.path} has {lack}. Let it train for longer.")
         if damaged:

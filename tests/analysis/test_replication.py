@@ -21,6 +21,7 @@ def result(setup, dataset, ends, changes=None, finished=True, rows=()):
     for seed, end in enumerate(ends):
         for step, value in ((10, 0.1), (20, end), (30, end)):
             rows.append(Row(step, seed, "gen", "first_word", value))
+            rows.append(Row(step, seed, "gen", "first_word_linear", 1 - value))
             rows.append(Row(step, seed, "test", "exact_match", 1.0))
     return curves.Result(f"{setup}_{dataset}", config, pd.DataFrame(rows), finished, None)
 
@@ -109,6 +110,22 @@ def test_an_unfinished_run_decides_nothing_and_a_scaled_one_is_marked():
         "lm_form": "paper's",
         "seq2seq_form": "other",
     }
+
+
+@pytest.mark.parametrize("changes", [{"model.cell": "lstm"}, {"data.disambiguating": 10}])
+def test_another_experiment_gets_none_of_the_papers_verdicts(changes):
+    other = result("lm", "meaning", HIGH, changes)
+    assert not list(claims.check([other, result("lm", "form", LOW, changes)]))
+    assert numbers("conditions", other).published.tolist() == [""]
+
+
+def test_a_claim_is_undecided_while_a_seed_has_not_learnt_the_task():
+    run = result("seq2seq", "form", LOW)
+    assert {found.text: found.verdict for found in claims.check([run])}["linear"] == "holds"
+    rows = run.metrics.copy()
+    rows.loc[(rows.split == "test") & (rows.seed == 2), "value"] = 0.5
+    run = curves.Result(run.name, run.config, rows, True, None)
+    assert {found.text: found.verdict for found in claims.check([run])}["linear"] == "undecided"
 
 
 def test_a_stopped_seeds_curve_holds_its_best_weights_value():

@@ -57,8 +57,7 @@ def test_an_override_may_not_flatten_a_sweep(hierjax_command):
         (None, "cannot read"),
         ("", "holds no examples"),
         ("a . q\tb\noops\n", "mine.tsv, line 2"),
-        ("can it fly ?\tit can fly . quest\n", "not in a task marker"),
-        ("it can fly .\tit can fly .\n", "not in a task marker"),
+        ("can it fly ?\tit can fly . quest\n", "If the columns are swapped"),
     ],
 )
 def test_a_bad_file_writes_nothing(hierjax_command, tmp_path, content, cause):

@@ -71,7 +71,7 @@ def test_each_format_reads_alike_however_it_is_saved(name):
     ],
 )
 def test_other_programs_habits(content):
-    assert parse(content) == [Pair("é' b go", "c")]
+    assert [pair[:3] for pair in parse(content)] == [("é' b go", "c", "")]
 
 
 def test_columns_names_the_fields():
@@ -79,7 +79,8 @@ def test_columns_names_the_fields():
     row = {"sentence": "a", "translation": {"de": "b"}, "de": "x", "job": "to German: ", "foil": 1}
     table = "sentence,translation.de,job,foil,source\na,b,to German,1,a corpus\n"
     for content in (json_lines([row | {"source": "a corpus"}]), table):
-        assert parse(content, columns=columns) == [Pair("a to_German", "b", "1")]
+        (pair,) = parse(content, columns=columns)
+        assert (*pair[:3], pair.labels[-1]) == ("a to_German", "b", "1", ("source", "a corpus"))
 
 
 def test_columns_can_reverse_the_task():
@@ -131,7 +132,7 @@ def nested(depth, opening, closing):
         ('src,tgt\n"no" he said go,b', "line 2: text follows"),
         ("src,tgt\na go,", "line 2: the target is empty"),
         ("src,tgt,task\na,b,", "line 2: the marker is empty"),
-        ("src,tgt\na .,b", "line 2: .*data.marker"),
+        ("src,tgt\na .,b\na . go,b\nb . go,a", "line 2: .*data.marker"),
         ("a . go\tb .\nsrc\ttgt\nc go\td", "line 1: this looks like an example"),
         (GOOD[2:] + GOOD, "line 1: this looks like an example"),
         (GOOD + GOOD[:-3], "line 2: not JSON: Unterminated string"),
@@ -154,7 +155,8 @@ def test_a_fault_is_named_with_its_line(content, cause):
 
 
 def test_nesting_up_to_the_limit_is_read():
-    assert parse(nested(100, '{"x":', "}")) == parse(nested(100, "[", "]")) == [Pair("a go", "b")]
+    assert parse(nested(100, '{"x":', "}"))[0].labels == ((".".join("x" * 100), "1"),)
+    assert parse(nested(100, "[", "]")) == [Pair("a go", "b")]
 
 
 @pytest.mark.parametrize(

@@ -43,6 +43,8 @@ def table(rows, **dialect):
 @settings(max_examples=50)
 @given(st.lists(ROW, min_size=1, max_size=3))
 def test_each_format_gives_back_what_was_written(rows):
+    # A linear output that shares no word with its target is refused, as a label.
+    rows = [(s, t, marker, rival and f"{rival} {t}") for s, t, marker, rival in rows]
     pairs = [Pair(f"{s} {marker}", t, "" if rival == t else rival) for s, t, marker, rival in rows]
     objects = [dict(zip(NAMES, row, strict=True)) for row in rows]
     for content in (

@@ -96,3 +96,10 @@ def test_our_components_are_the_authors_up_to_sign():
     ours = principal_components(full)
     assert (full.shape, ours.shape) == ((10, 300), (10, 10))
     np.testing.assert_allclose(ours * np.sign(ours[0] * theirs[0]), theirs, atol=1e-6)
+
+
+@pytest.mark.parametrize("space", ["\xa0", "\u2009", "\u3000"])
+@pytest.mark.parametrize("key", ["blue{}", "blue{}tit", "{}blue"])
+def test_a_key_with_another_kind_of_space_is_another_word(tmp_path, key, space):
+    (path := tmp_path / "vectors").write_text(f"6 4\n{key.format(space)} 9 9 9 9\n{lines()}")
+    np.testing.assert_array_equal(vectors.read(str(path), ["blue"]), [TABLE["blue"]])

@@ -9,8 +9,9 @@ import pytest
 
 from hierjax import load
 from hierjax.grammar.parser import parse
-from hierjax.inside import measuring, probes, projections
-from hierjax.inside.sentences import Material, Sentences, gather
+from hierjax.inside import english, measuring, probes, projections
+from hierjax.inside.gathering import gather
+from hierjax.inside.sentences import Material
 from hierjax.studies.questions import syntax
 from tests import tiny
 
@@ -21,23 +22,26 @@ NEGATIVES = ("doesn't", "don't")
 def material(tiny_run):
     """The run's sentences for fitting, and 300 with a relative clause on the subject."""
     fitted = gather(load(tiny_run), 1).fitted
+    return Material(english.sentences(sampled(300), fitted.vocab, "QUEST"), fitted)
+
+
+def sampled(count):
     rng = random.Random(0)
     grammar = syntax.grammar(syntax.SINGULAR, syntax.RC_KINDS, syntax.NO_RC)
-    trees = [grammar.sample(rng) for _ in range(300)]
-    return Material(Sentences(trees, fitted.vocab, "QUEST"), fitted)
+    return [grammar.sample(rng) for _ in range(count)]
 
 
 def planted(sentences, rng):
     """Three layers of noise. The second marks the main auxiliary, and the third the first."""
-    states_SNLKD = rng.normal(size=(1, len(sentences.trees), 3, 3, 8))
-    states_SNLKD[0, np.arange(len(sentences.trees)), 1, sentences.main, 5] += 10
+    states_SNLKD = rng.normal(size=(1, len(sentences.items), 3, sentences.auxiliaries.shape[1], 8))
+    states_SNLKD[0, np.arange(len(sentences.items)), 1, sentences.main, 5] += 10
     states_SNLKD[0, :, 2, 0, 5] += 10
     return states_SNLKD
 
 
 def test_probes_find_a_planted_feature_in_its_layer_alone(material):
     rng = np.random.default_rng(0)
-    found = probes.measure(material, *(planted(part, rng) for part in material))
+    found = probes.measure(material, *(planted(part, rng) for part in material[:2]))
     chance, sure = pytest.approx(0.5, abs=0.12), pytest.approx(1, abs=0.01)
     assert found["probe"][0, :2].tolist() == [chance, sure]
     assert found["probe_transfer"][0].tolist() == [chance, sure, pytest.approx(0, abs=0.01)]
@@ -45,7 +49,7 @@ def test_probes_find_a_planted_feature_in_its_layer_alone(material):
 
 
 def test_position_alone_gets_a_probe_nowhere(material):
-    states = [np.eye(20)[part.auxiliaries][None, :, None] for part in material]
+    states = [np.eye(20)[part.auxiliaries][None, :, None] for part in material[:2]]
     assert [score.item() for score in probes.measure(material, *states).values()] == [0.5] * 3
 
 
@@ -55,15 +59,15 @@ def test_the_control_task_is_solved_by_remembering_words(material):
         return sentences.ids(places_NK - 1) * 1000 + sentences.ids(places_NK)
 
     kinds = np.unique(pairs(material.fitted))
-    states = [(pairs(part)[..., None] == kinds)[None, :, None] * 1.0 for part in material]
+    states = [(pairs(part)[..., None] == kinds)[None, :, None] * 1.0 for part in material[:2]]
     assert probes.measure(material, *states)["probe_control"] > 0.9
 
 
 def test_probes_are_fitted_to_other_sentences_in_which_no_place_is_always_right(tiny_run):
-    held_out, fitted = gather(load(tiny_run), 12)
+    held_out, fitted, _ = gather(load(tiny_run), 12)
     gen = [record["source"] for record in load(tiny_run).folder.predictions("gen")]
-    assert [" ".join([*words, "QUEST"]) for words in held_out.words] == gen
-    assert not {*map(tuple, held_out.words)} & {*map(tuple, fitted.words)}
+    assert [" ".join([*item.words, "QUEST"]) for item in held_out.items] == gen
+    assert not {(*one.words,) for one in held_out.items} & {(*one.words,) for one in fitted.items}
     shapes = zip(fitted.main.tolist(), (fitted.auxiliaries >= 0).sum(axis=1).tolist(), strict=True)
     assert set(shapes) == {(1, 2), (1, 3), (0, 2)}
 
@@ -99,7 +103,7 @@ def copier(name):
 
 
 def measured(made, params, trees, names):
-    held_out = Sentences(trees, made.corpus.vocab, "QUEST")
+    held_out = english.sentences(trees, made.corpus.vocab, "QUEST")
     columns = measuring.measure(tiny.inspector(made, params), Material(held_out, None), [0], names)
     return {column[1:]: column.values[0] for column in columns}
 
@@ -139,15 +143,13 @@ def test_a_head_that_was_built_to_front_an_auxiliary_is_found(name, part):
 def test_constituents_are_those_of_the_sentence():
     (tree,) = trees_of("the newt who does sleep doesn't admire my yak .")
     expected = {(0, 9), (0, 5), (0, 2), (2, 5), (3, 5), (5, 9), (6, 9), (7, 9)}
-    assert projections.constituents(tree) == expected
+    assert english.bracketing(tree).constituents == expected
 
 
 def test_tree_projections_recover_a_planted_tree(material):
-    trees, rng = material.held_out.trees, np.random.default_rng(0)
+    trees, rng = material.held_out.bracketings, np.random.default_rng(0)
     spans = projections.spans(trees)
-    is_closed = np.array(
-        [b - a == 1 or (a, b) in projections.constituents(trees[n]) for n, a, b, _ in spans]
-    )
+    is_closed = np.array([b - a == 1 or (a, b) in trees[n].constituents for n, a, b, _ in spans])
     within, elsewhere = rng.normal(size=(2, len(spans), 256))
     alone = np.stack([np.where(is_closed[:, None], within, elsewhere), elsewhere])
     found = projections.measure(trees, np.stack([within] * 2), alone, [0, 1])
@@ -160,8 +162,9 @@ def test_tree_projections_recover_a_planted_tree(material):
 
 @pytest.mark.parametrize("name", ["lm_form", "seq2seq_form"])
 def test_a_model_that_reads_no_context_has_no_tree(name, material):
-    trees = material.held_out.trees[:60]
+    trees = sampled(60)
     found = measured(*blank(name), trees, ["trees"])
+    trees = list(map(english.bracketing, trees))
     assert found["tree_score", "", None, None] == pytest.approx(0, abs=1e-3)
     chance = projections.baselines(trees)["random"]
     assert found["bracket_f1", "", None, None] == pytest.approx(chance, abs=0.07)
@@ -171,7 +174,7 @@ def test_a_model_that_reads_no_context_has_no_tree(name, material):
 def test_a_span_alone_hears_of_its_context_only_below_the_threshold(name):
     made, params = tiny.model(name)
     trees = trees_of("the newt who does sleep does swim .", "my yak who does sleep doesn't eat .")
-    examples = Sentences(trees, made.corpus.vocab, "QUEST").examples
+    examples = english.sentences(trees, made.corpus.vocab, "QUEST").examples
     spans = np.array([(0, 2, 5, 7), (1, 2, 5, 7), (0, 0, 7, 7)])
     inspector = tiny.inspector(made, params)
     (within,), (alone,) = inspector.span_vectors(examples, spans, 0)

@@ -62,6 +62,13 @@ def test_a_sweep_runs_without_vectors_and_then_with_them(hierjax_command, tmp_pa
     written = {path.name for path in (tmp_path / "run/report").iterdir()}
     assert written >= {"ordinals_figure9.png", "ordinals_figure12.pdf", "cells.csv", "tukey.csv"}
 
+    page = (tmp_path / "run/report/report.html").read_text()
+    assert ("Model: LSTM" in page, "model.cell" in page, "model.heads" in page) == (
+        True,
+        False,
+        False,
+    )
+
     # The folder is complete in itself, and the loaded models give the stored answers.
     vectors.unlink()
     run = hierjax.load(folder := tmp_path / "run/interpolation_reduced")

@@ -1,8 +1,13 @@
-"""Which of a file's columns or JSON fields hold the source, target, marker and linear output."""
+"""Which of a file's columns or JSON fields hold the source, target, marker and linear output.
 
-from collections.abc import Iterator, Sequence
+All others are labels.
+"""
+
+import itertools
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple, TypeAlias
 
+from hierjax.data.pairs import Labels
 from hierjax.data.readers import text
 from hierjax.errors import InputError, did_you_mean
 
@@ -23,6 +28,7 @@ class Record(NamedTuple):
     target: str
     marker: str | None = None
     linear: str | None = None
+    labels: Labels = ()
 
 
 Records: TypeAlias = Iterator[tuple[int, Record]]
@@ -81,6 +87,38 @@ class Fields:
                     f"Name it with data.columns={role}=NAME."
                 )
         return [places[0] if places else None for places in found.values()]
+
+    def by_number(self, width: int) -> list[int | None]:
+        """Where each field of a `Record` is among `width` columns that have no names."""
+        numbers = [name for name in self.named.values() if name.isdecimal()]
+        given = {
+            role: int(name) - 1
+            for role, name in self.named.items()
+            if name in numbers and "0" not in numbers  # From 0, they are the names pandas gives.
+        }
+        free = (place for place in range(len(USUAL) + 1) if place not in given.values())
+        places = {role: next(free) for role in NEEDED if role not in given} | given
+        for role in NEEDED:
+            if places[role] >= width:
+                raise InputError(
+                    f"found {width} columns, and data.columns puts the {role} in column "
+                    f"{places[role] + 1}. Correct data.columns."
+                )
+        return [places[role] if places.get(role, width) < width else None for role in USUAL]
+
+
+def label_names(names: Iterable[str]) -> list[str]:
+    """Names that all differ. Columns without one are `label`, `label_2` and so on."""
+    names = list(names)
+    given = set(names)
+    result: dict[str, str] = {}
+    for name in names:
+        stem = name or "label"
+        numbered = (f"{stem}_{number}" for number in itertools.count(2))
+        spellings = itertools.chain([stem], numbered)
+        unique = next(n for n in spellings if n not in result and (n == name or n not in given))
+        result[unique] = name
+    return list(result)
 
 
 def fold(name: str) -> str:

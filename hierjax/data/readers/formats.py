@@ -1,13 +1,11 @@
 """Tells a file's format from its first lines, and hands it to that format's reader."""
 
 import functools
-import itertools
-from collections.abc import Iterator
+from collections.abc import Sequence
+from typing import NamedTuple
 
-from absl import logging
-
-from hierjax.data.readers import jsonlines, tabular, text
-from hierjax.data.readers.fields import Fields, Records
+from hierjax.data.readers import in_out, jsonlines, markers, non_examples, parallel, tabular, text
+from hierjax.data.readers.fields import Fields, Record
 from hierjax.data.readers.text import Line, LineError
 from hierjax.errors import InputError
 
@@ -15,61 +13,79 @@ MAX_LINE = 1_000_000
 MAX_TITLE_LINES = 50
 
 
-def records(data: bytes, name: str, fields: Fields) -> Records:
-    """The examples in a file's content, with their line numbers."""
+class Contents(NamedTuple):
+    """The examples of a file, with their line numbers."""
+
+    records: list[tuple[int, Record]]
+    has_names: bool
+    """Whether a header or JSON names the fields."""
+    is_unmarked: bool = False
+    """Whether the sources are known not to end in task markers."""
+
+
+def read(data: bytes, name: str, fields: Fields) -> Contents:
+    """The examples in a file's content."""
+    lines = _lines(data, name)
+    head = lines[: MAX_TITLE_LINES + 1]
+    first_object = next((number for number, line in head if jsonlines.begins(line)), 0)
+    above = [line for line in head if line[0] < first_object] if first_object else head
+    if header := tabular.find_header(above, fields):
+        body = _skip_titles(lines, header.number, name)[1:]
+        if fields.count_needed(header.names[:1]):  # In another column, `#` may begin a value.
+            body = non_examples.without_comments(body, name)
+        skip = functools.partial(non_examples.log_skip, name, "a repeat of the header")
+        return Contents(list(tabular.with_header(body, header, fields, skip)), has_names=True)
+    if first_object:
+        body = non_examples.without_comments(_skip_titles(lines, first_object, name), name)
+        return Contents(list(jsonlines.records(body, fields)), has_names=True)
+    if first := next((number for number, line in head if in_out.is_example(line)), 0):
+        body = non_examples.without_comments(_skip_titles(lines, first, name), name)
+        return Contents(list(in_out.records(body)), has_names=False, is_unmarked=True)
+    records = list(tabular.without_header(non_examples.without_comments(lines, name), fields))
+    non_examples.check_first(records, name)
+    return Contents(records, has_names=False)
+
+
+def read_parallel(contents: Sequence[bytes], names: Sequence[str]) -> Contents:
+    """The examples in a file of sources and a file of targets."""
+    sides = [
+        non_examples.without_comments(_lines(data, name), name)
+        for data, name in zip(contents, names, strict=True)
+    ]
+    records = list(parallel.records(sides, names))
+    non_examples.check_first(records, names[0])
+    is_marked = markers.end_most([record.source for _, record in records])
+    return Contents(records, has_names=False, is_unmarked=not is_marked)
+
+
+def _lines(data: bytes, name: str) -> list[Line]:
     for start, kind in text.ARCHIVES.items():
         if data.startswith(start):
             raise InputError(f"{name} is {kind}. Unpack it, or save it as CSV in UTF-8.")
-    rest = _lines(data, name)
-    head = list(itertools.islice(rest, MAX_TITLE_LINES + 1))
-    first_object = next((number for number, line in head if jsonlines.begins(line)), 0)
-    above = [line for line in head if line[0] < first_object] if first_object else head
-    header = tabular.find_header(above, fields)
-    if first_object and not header:
-        below = _skip_titles(head, first_object, name)
-        return jsonlines.records(itertools.chain(below, rest), fields)
-    if header:
-        below = _skip_titles(head, header.number, name)[1:]
-        skip = functools.partial(_log_skip, name, "a repeat of the header")
-        return tabular.with_header(itertools.chain(below, rest), header, fields, skip)
-    found = tabular.without_header(itertools.chain(head, rest), fields)
-    return _warn_of_header(found, name, fields)
-
-
-def _lines(data: bytes, name: str) -> Iterator[Line]:
-    for number, line in text.lines(data, name):
+    lines = list(text.lines(data, name))
+    for number, line in lines:
         if len(line) > MAX_LINE:
             raise LineError(number, f"over {MAX_LINE:,} characters. Put one example on each line.")
-        yield number, line
+    return lines
 
 
-def _skip_titles(head: list[Line], start: int, name: str) -> list[Line]:
+def _skip_titles(lines: list[Line], start: int, name: str) -> list[Line]:
     """The lines from number `start` on. Those above must not be examples, whole or damaged."""
-    for number, line in head:
+    for number, line in lines[:MAX_TITLE_LINES]:
         if number < start and tabular.is_title(line):
-            if tabular.looks_like_example(line) or line.rstrip().endswith(('"}', '"}}')):
+            if _is_example(line) and not non_examples.is_comment(line):
                 raise LineError(
                     number,
-                    f"this looks like an example, but the header or JSON begins on line {start}. "
-                    "Write it like the examples below, or delete it.",
+                    f"this looks like an example, but the header or the examples begin on line "
+                    f"{start}. Write it like the examples below, or delete it.",
                 )
-            _log_skip(name, "a title", number, line)
-    return [(number, line) for number, line in head if number >= start]
+            non_examples.log_skip(name, "a title", number, line)
+    return [line for line in lines if line[0] >= start]
 
 
-def _log_skip(name: str, kind: str, number: int, line: str) -> None:
-    logging.warning("%s, line %d: skipped as %s: %s", name, number, kind, text.excerpt(line))
-
-
-def _warn_of_header(found: Records, name: str, fields: Fields) -> Records:
-    """Passes on the records of a file without a known header, whose first may be an unknown one."""
-    start = list(itertools.islice(found, 2))
-    yield from start
-    lone = [len(f"{record.source} {record.target}".split()) == 2 for _, record in start]
-    if start and (lone == [True, False] or {"source", "target"} & set(fields.named)):
-        logging.warning(
-            "%s, line %d: read as an example. If it is a header, put its names in data.columns.",
-            name,
-            start[0][0],
-        )
-    yield from found
+def _is_example(line: str) -> bool:
+    return (
+        tabular.looks_like_example(line)
+        or line.rstrip().endswith(('"}', '"}}'))
+        or not {"IN:", "OUT:"}.isdisjoint(line.split())
+    )

@@ -6,8 +6,9 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from hierjax.data.pairs import Labels
 from hierjax.data.readers import text
-from hierjax.data.readers.fields import Fields, Record, Records
+from hierjax.data.readers.fields import Fields, Record, Records, label_names
 from hierjax.data.readers.text import Line, LineError
 from hierjax.errors import InputError
 
@@ -43,7 +44,20 @@ def records(lines: Iterable[Line], fields: Fields) -> Records:
             )
         except InputError as error:
             raise LineError(number, error) from None
-        yield number, Record(source or "", target or "", marker, linear)
+        others = [leaf for place, leaf in enumerate(leaves) if place not in places]
+        yield number, Record(source or "", target or "", marker, linear, _labels(others))
+
+
+def _labels(leaves: list[tuple[str, Any]]) -> Labels:
+    """Single values and flat lists, as text. Anything deeper is no label."""
+    names, values = [], []
+    for name, value in leaves:
+        items = value if isinstance(value, list) else [value]
+        if not any(isinstance(item, list | tuple) for item in items):
+            words = (w if isinstance(w, str) else json.dumps(w) for w in items if w is not None)
+            names.append(_NOT_TEXT.sub("\ufffd", name))
+            values.append(text.normalize(_NOT_TEXT.sub("\ufffd", " ".join(words))).strip())
+    return tuple(zip(label_names(names), values, strict=True))
 
 
 def _decode(line: str) -> tuple[tuple[str, Any], ...]:

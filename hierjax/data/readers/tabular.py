@@ -5,13 +5,13 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from hierjax.data.readers import delimited
-from hierjax.data.readers.fields import EXAMPLE, Fields, Record, Records, fold, listing
+from hierjax.data.readers.fields import EXAMPLE, Fields, Record, Records, fold, label_names, listing
 from hierjax.data.readers.text import Line, LineError
 from hierjax.errors import InputError
 
 MAX_COLUMNS = 10_000
 MAX_CELL_LINES = 100
-FORM = "Write each line as: source words, task marker, one tab, target words."
+FORM = "Write each line as: source words, any task marker, one tab, target words."
 
 _SEPARATOR_LINE = re.compile(r'\s*"?sep=([^\w "])"?[\s,;]*', re.IGNORECASE)  # Excel's convention.
 
@@ -37,9 +37,11 @@ def find_header(head: Sequence[Line], fields: Fields) -> Header | None:
     for number, line in head:
         if declared := _SEPARATOR_LINE.fullmatch(line):
             separators = declared[1]
-        for header in _readings(number, line, separators, fields):
-            if fields.count_needed(header.names) == 2:
-                return header
+        # NumPy, among others, writes its header as a comment.
+        for written in dict.fromkeys([line, re.sub(r"^#+ *(?=\w)", "", line)]):
+            for header in _readings(number, written, separators, fields):
+                if fields.count_needed(header.names) == 2:
+                    return header
     return None
 
 
@@ -87,6 +89,10 @@ def with_header(
     # An unquoted comma pushes the later cells along, which an empty last cell would hide.
     allows_empty_end = has_tabs or width - 1 in places[:3]
     source_name = fold(header.names[places[0] or 0])
+    # Columns before the first name hold the row numbers that pandas and R write.
+    start = next(place for place, name in enumerate(header.names) if name)
+    others = [place for place in range(start, width) if place not in places]
+    labels = dict(zip(others, label_names(header.names[place] for place in others), strict=True))
     for number, row in rows:
         if not any(row):
             continue
@@ -102,13 +108,18 @@ def with_header(
                 f"{header.number} has {width}. Give every row those columns{remedy}.",
             )
         row += [""] * (width - len(row))  # Editors strip the tabs at a line's end.
-        texts = [None if place is None else row[place] for place in places]
-        source, target, marker, linear = texts
+        source = row[places[0] or 0]
         could_repeat = source and (len(source.split()) == 1 or source.casefold() == source_name)
         if could_repeat and _repeats(row, places, fields):
             skip(number, header.separator.join(row))
         else:
-            yield number, Record(source or "", target or "", marker, linear)
+            yield number, _record(row, places, labels)
+
+
+def _record(row: list[str], places: list[int | None], labels: dict[int, str]) -> Record:
+    source, target, marker, linear = (None if place is None else row[place] for place in places)
+    values = tuple((name, row[place]) for place, name in labels.items())
+    return Record(source or "", target or "", marker, linear, values)
 
 
 def _two_columns(line: str, width: int) -> list[str]:
@@ -127,10 +138,12 @@ def _repeats(row: list[str], places: list[int | None], fields: Fields) -> bool:
 
 
 def without_header(lines: Iterable[Line], fields: Fields) -> Records:
-    """The examples of a file in McCoy's format."""
-    first = True
-    for number, line in lines:
-        row = delimited.tabbed(line.strip())
+    """The examples of a tab-separated file: source, target, and any labels."""
+    lines = list(lines)
+    rows = [delimited.tabbed(line.strip()) for _, line in lines]
+    width = max(map(len, rows), default=2)
+    for (number, line), row in zip(lines, rows, strict=True):
+        first = number == lines[0][0]
         if first:
             _refuse_unknown_header(number, line, fields)
         elif " " not in row[0] and not _has_mccoys_form(line) and fields.count_needed(row) == 2:
@@ -139,18 +152,34 @@ def without_header(lines: Iterable[Line], fields: Fields) -> Records:
             title = " If this is a title, put the header source<TAB>target below it."
             remedy = FORM + title if first else FORM
             raise LineError(number, f"found no tab between two texts. {remedy}")
-        if len(row) > 2:
-            raise LineError(
-                number,
-                f"found {len(row)} columns. To have more than two, add a header that names them, "
-                "such as source<TAB>target<TAB>linear.",
-            )
-        first = False
-        yield number, Record(*row)
+    _refuse_uneven(lines, rows, width)
+    try:
+        places = fields.by_number(width)
+    except InputError as error:
+        raise LineError(lines[0][0] if lines else 1, error) from None
+    others = [place for place in range(width) if place not in places]
+    labels = dict(zip(others, label_names([""] * len(others)), strict=True))
+    for (number, _), row in zip(lines, rows, strict=True):
+        yield number, _record(row + [""] * (width - len(row)), places, labels)
+
+
+def _refuse_uneven(lines: list[Line], rows: list[list[str]], width: int) -> None:
+    """Without a header, a stray tab inside a text would pass for the start of a label."""
+    short = [number for number, line in lines if line.lstrip().count("\t") + 1 < width]
+    if short:
+        wide = next(n for (n, _), row in zip(lines, rows, strict=True) if len(row) == width)
+        odd, other = (wide, short[0]) if len(short) > len(lines) / 2 else (short[0], wide)
+        raise LineError(
+            odd,
+            f"line {wide} has {width} columns, and line {short[0]} has fewer. Make this line like "
+            f"line {other}, or add a header such as source<TAB>target<TAB>label.",
+        )
 
 
 def _refuse_unknown_header(number: int, line: str, fields: Fields) -> None:
     """Says what a would-be header lacks, which helps more than a message about tabs."""
+    if _has_mccoys_form(line):
+        return
     for header in _readings(number, line, ",;", fields):
         names = header.names
         if len(names) < 2:

@@ -106,7 +106,8 @@ def _text(file: IO[str], name: str, wanted: Collection[str]) -> _Entries:
             return
         if len(line) == _MAX_LINE:
             raise InputError(f"{place}: over {_MAX_LINE:,} characters. {_FORMATS}")
-        word, numbers = [*line.split(maxsplit=1), "", ""][:2]
+        # Not `str.split`: fastText's keys may hold a no-break space, or one of another script.
+        word, numbers = [*re.split(r"[ \t]+", line.strip(" \t\r\n"), maxsplit=1), ""][:2]
         if word in wanted:
             yield word, _numbers(numbers, place), place
 

@@ -11,7 +11,7 @@ from matplotlib.ticker import PercentFormatter
 from hierjax.reporting import learning, style
 from hierjax.reporting.curves import Result
 from hierjax.reporting.sections import Content
-from hierjax.studies.ordinals import published, scoring, tables
+from hierjax.studies.ordinals import claims, published, replication, scoring, tables
 from hierjax.studies.ordinals.encoding import Encoding
 from hierjax.studies.ordinals.paper import TESTS, Cell
 
@@ -29,11 +29,21 @@ _CURVES = (
     learning.Plot("train", "loss", "Training loss"),
 )
 _MOST_CURVES = 12
+_SHARE = "Share of test trials with a target\n(rightly absent: of those without)"
+_ABOUT = (
+    "<p>A <em>simulation</em> is one seed, with its own trials and weights. Of the trials that "
+    "have a target, <code>hierarchical</code> and <code>linear</code> are the shares answered with "
+    "the ball that this reading picks, and <code>present_other</code> is the rest. Of the trials "
+    "without one, <code>absence_correct</code> is the share answered “absent”. "
+    "<code>accuracy</code> covers all trials, and counts the hierarchical reading as right, except "
+    "after linear training. <code>specificity</code> is the paper's word for the probability that "
+    "the model gives to its own answer, right or wrong.</p>"
+)
 
 
 def section(results: Sequence[Result]) -> Content:
     """The study's part of a report."""
-    return Content(tables.build(results), figures(results))
+    return Content([*tables.build(results), *claims.build(results)], figures(results), _ABOUT)
 
 
 def figures(results: Sequence[Result]) -> Iterator[tuple[str, str, Figure]]:
@@ -45,6 +55,9 @@ def figures(results: Sequence[Result]) -> Iterator[tuple[str, str, Figure]]:
             if figure := draw(dict(sorted(family.items()))):
                 protocol = next(iter(family.values())).config.data.protocol
                 caption = f"Laid out as Figure {number} of Coopmans et al. ({protocol} protocol)"
+                changed = {key for run in family.values() for key in replication.departures(run)}
+                if changed:
+                    caption += f", but differing from the paper in {', '.join(sorted(changed))}"
                 copies += 1
                 suffix = f"_{copies}" if copies > 1 else ""
                 yield f"ordinals_figure{number}{suffix}", caption, figure
@@ -77,7 +90,7 @@ def _learning(cells: Cells) -> Figure | None:
     }
     if not (groups := {name: group for name, group in groups.items() if group}):
         return None
-    figure = Figure(figsize=(0.8 + 3.9 * len(groups), 6.2), layout="constrained")
+    figure = Figure(figsize=(1.6 + 3.7 * len(groups), 6.6), layout="constrained")
     grid = figure.subplots(2, len(groups), squeeze=False, sharey="row")
     for (top, bottom), (name, group) in zip(grid.T, groups.items(), strict=True):
         if name == "ambiguous" or len(group) == 1:
@@ -91,13 +104,14 @@ def _learning(cells: Cells) -> Figure | None:
             top.set_xlabel("Training trials")
         _frame(top, f"{name.capitalize()} training", group)
         _specificity(bottom, *next(iter(group.items())))
-    grid[0, 0].set_ylabel("Share of test trials")
-    grid[1, 0].set_ylabel("Specificity")
-    return style.with_legend(figure, columns=min(7, 3 * len(groups)))
+    grid[0, 0].set_ylabel(_SHARE)
+    grid[1, 0].set_ylabel("Specificity: the probability that\nthe model gives to its answer")
+    return style.with_legend(figure, columns=2 * min(2, len(groups)))
 
 
 def _specificity(axes: Axes, cell: Cell, run: Result) -> None:
     """As in the paper, the test trials of one simulation: the first."""
+    reading = "linear" if cell.condition == "linear" else "hierarchical"
     for seed, records in itertools.groupby(run.folder.predictions("test"), lambda r: r["seed"]):
         trials = list(enumerate(records, 1))
         for right, text, marker in ((True, "right answer", "."), (False, "wrong answer", "x")):
@@ -106,7 +120,8 @@ def _specificity(axes: Axes, cell: Cell, run: Result) -> None:
             ]
             x, y = np.array(dots, float).reshape(-1, 2).T
             axes.scatter(x, y, 20, "0.3" if right else style.PINK, marker=marker, label=text)
-        axes.set_title(f"Simulation {seed}, {cell.train_size} training trials", size=10)
+        title = f"Simulation {seed}, {cell.train_size} training trials"
+        axes.set_title(f"{title}\n(the {reading} reading counts as right)", size=10)
         break
     axes.set(xlabel="Test trial", ylim=(0, 1.03))
     style.frame(axes)
@@ -125,7 +140,7 @@ def _mixed(cells: Cells) -> Figure | None:
         axes.set_xlabel("Training trials that fit only the hierarchical reading")
         axes.xaxis.set_major_formatter(PercentFormatter())
         _frame(axes, f"{size} mixed training trials", group)
-    grid[0].set_ylabel("Share of test trials")
+    grid[0].set_ylabel(_SHARE)
     return style.with_legend(figure, columns=3)
 
 
@@ -152,7 +167,7 @@ def _generalization(cells: Cells) -> Figure | None:
         axes.axhline(share, color="0.5", ls="dotted", lw=1, label=f"always answering {position}")
         axes.set_xticks(range(len(group)), names)
         _frame(axes, test.capitalize(), {cell: cells[cell] for cell in group})
-    grid[0].set_ylabel('Right answers to "third red ball"')
+    grid[0].set_ylabel('Right answers to "third red ball",\nof test trials with a target')
     return style.with_legend(figure, columns=1 + 2 * len(groups))
 
 
@@ -165,6 +180,8 @@ def _series(axes: Axes, xs: Sequence[int], cells: Cells, metric: str, bar: bool 
         axes.bar(xs, means, 0.7, yerr=sds, color=colour, ecolor="0.3", capsize=3)
     else:
         axes.errorbar(xs, means, sds, marker="o", color=colour, ms=4, lw=1.2, capsize=2, label=text)
+    if any(len(v) > 1 for v in values):
+        axes.errorbar([], [], [], ls="none", color="0.3", capsize=3, label="±1 SD over simulations")
     for x, cell in zip(xs, cells, strict=True):
         _published(axes, x, cell, metric, "black" if bar else colour)
 
@@ -172,7 +189,7 @@ def _series(axes: Axes, xs: Sequence[int], cells: Cells, metric: str, bar: bool 
 def _published(axes: Axes, x: float, cell: Cell, metric: str, colour: str = "black") -> None:
     if known := published.RESULTS.get(cell, {}).get(metric):
         axes.plot(x, known.mean, "D", ms=7, mfc="none", mec=colour, zorder=4)
-        axes.plot([], [], "D", ms=7, mfc="none", mec="black", label="published")
+        axes.plot([], [], "D", ms=7, mfc="none", mec="black", label="the paper's mean")
 
 
 def _frame(axes: Axes, title: str, cells: Cells) -> None:

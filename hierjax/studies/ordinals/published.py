@@ -7,6 +7,11 @@ from hierjax.studies.ordinals.paper import Cell
 
 SIMULATIONS = 100
 METRICS = ("hierarchical", "linear", "absence_correct")
+VECTOR_LENGTHS = {
+    "full": (1.976, 2.094, 2.319, 2.392, 2.517, 2.659, 2.535, 2.679, 2.496, 3.304),
+    "reduced": (1.184, 1.271, 1.385, 1.306, 1.428, 1.571, 2.387, 2.563, 2.238, 3.024),
+}
+"""Of the authors' word2vec vectors, in the order of `trials.WORDS`. They identify the vectors."""
 
 # The cell; then the mean and SD of each metric, in percent, where the authors recorded it.
 _TABLE = """

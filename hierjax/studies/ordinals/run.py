@@ -3,18 +3,24 @@
 from __future__ import annotations
 
 import dataclasses
+import itertools
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from hierjax.core import long_table
 from hierjax.core.run import Run, tidy
+from hierjax.data.pairs import DEFAULT_MARKER, Pair
+from hierjax.data.readers import files
 from hierjax.errors import InputError
 from hierjax.storage import runs
 from hierjax.studies.ordinals import trials
 from hierjax.studies.ordinals.encoding import Encoding, Trials
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from hierjax.studies.ordinals.pointing import PointingTask
 
 _BLOCK = 128
@@ -42,6 +48,20 @@ class OrdinalRun(Run):
         if not (sources := tidy(sources, "sources")):
             raise InputError("there are no sources. Give at least one.")
         return self._apply("hidden_states", sources)
+
+    def _score(self, path: str) -> tuple[list[Pair], list[list[str]]]:
+        marked = files.read(path, "the file to score", marker=DEFAULT_MARKER)
+        pairs = [pair._replace(source=pair.sentence) for pair in marked]
+        return pairs, self._predict([pair.source for pair in pairs])
+
+    def _predictions(self) -> pd.DataFrame:
+        """Each seed has trials of its own, so an item's number means nothing across seeds."""
+        by_seed = itertools.groupby(self.folder.predictions("test"), lambda record: record["seed"])
+        return long_table.build(
+            ("test", item, record | {"output": {seed: record["output"]}})
+            for seed, records in by_seed
+            for item, record in enumerate(records)
+        ).drop(columns="rule")
 
     def _predict(self, sources: list[str]) -> list[list[str]]:
         answers_SN = self._apply("predict", sources).argmax(axis=-1) + 1

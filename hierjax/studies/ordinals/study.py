@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from ml_collections import ConfigDict
@@ -74,6 +74,16 @@ class Ordinals(Study):
 
     def overview(self, config: ConfigDict) -> Sequence[Measure]:
         return [("train", "accuracy"), ("test", "accuracy")]
+
+    def describe_model(self, config: ConfigDict) -> str:
+        return f"LSTM with one layer of {config.model.width} units, and a softmax over nine answers"
+
+    def unused_keys(self, config: ConfigDict) -> Iterator[str]:
+        yield from ("model.layers", "model.dropout")
+        if config.data.name != "mixed":
+            yield "data.ambiguous_percent"
+        if config.data.inputs == "onehot":
+            yield "data.vectors"
 
     def plan_data(self, data: ConfigDict, kept: dict[str, Any]) -> Callable[[], Simulations]:
         from hierjax.data.readers import vectors

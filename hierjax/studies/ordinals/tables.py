@@ -10,17 +10,20 @@ import scipy.stats
 from hierjax.config import settings
 from hierjax.reporting.curves import Result
 from hierjax.reporting.tables import Rows, Table, collect, label
-from hierjax.studies.ordinals import paper, published
+from hierjax.studies.ordinals import paper, published, replication
 
 _CAPTIONS = {
     "cells": (
-        "Percent of test trials, as the mean (SD) over simulations and then the mean of Coopmans "
-        "et al. The first two columns count trials with a target. A run agrees if each mean is "
-        "within 5 points of theirs, or else within sampling error (Welch's test, p > 0.05)."
+        "The LSTM's answers at test, in percent: the mean (SD) over n simulations, vs the mean of "
+        'Coopmans et al. "Hierarchical" and "linear" are out of the trials with a target, and '
+        '"absent right" is out of those without one. A run agrees if each mean is within 5 points '
+        "of theirs, or else within sampling error (Welch's test, p > 0.05). That is judged only "
+        'for finished runs of the paper\'s experiments; for others, "settings" says what differs.'
     ),
     "anova": (
         'One-way analyses of variance of the hierarchical answers to "third red ball", across '
-        "inputs and the random baseline. The paper has F(3, 396) = 16.7 and 15.5."
+        "inputs and the random baseline. With its own settings, the paper has F(3, 396) = 16.7 "
+        "for extrapolation and 15.5 for interpolation."
     ),
     "tukey": "Tukey's tests of those differences, in points.",
 }
@@ -62,14 +65,25 @@ def analyze(groups: Mapping[str, np.ndarray]) -> Anova:
 def families(results: Sequence[Result]) -> list[dict[paper.Cell, Result]]:
     """Runs that differ only in cell and seeds. Of two with one cell, the larger counts."""
     blank = paper.Cell("ambiguous").overrides() | {"seeds": "0"}
-    found: dict[str, dict[paper.Cell, Result]] = {}
+    alike: dict[str, list[Result]] = {}
     for result in sorted(results, key=lambda r: len(_scores(r))):
         if len(_scores(result)):
             config = settings.build(result.config, blank)
             changes = settings.differences(paper.defaults(), config)
-            key = changes, config.train.steps, config.precision
-            found.setdefault(str(key), {})[paper.identify(result.config)] = result
-    return [found[key] for key in sorted(found, key=len)]
+            key = changes, config.train.steps, config.precision, config.eval.final_size
+            alike.setdefault(str(key), []).append(result)
+    return [family for key in sorted(alike, key=len) for family in _by_vectors(alike[key])]
+
+
+def _by_vectors(results: Sequence[Result]) -> Iterator[dict[paper.Cell, Result]]:
+    """A family for each set of word vectors. Runs with one-hot inputs belong to all."""
+    vectors = {
+        result: result.config.data.vectors if replication.has_own_vectors(result) else ""
+        for result in results
+        if result.config.data.inputs != "onehot"
+    }
+    for own in sorted(set(vectors.values())) or [""]:
+        yield {paper.identify(r.config): r for r in results if vectors.get(r, own) == own}
 
 
 def build(results: Sequence[Result]) -> list[Table]:
@@ -107,9 +121,12 @@ def cells(results: Sequence[Result]) -> Rows:
                     )
                     misses.append(not test.pvalue > 0.05)
         verdict = "no" if any(misses) else "within error" if misses else "yes"
-        agrees = verdict if known and result.finished else ""
-        last = {"agrees": agrees, "settings": _settings(result)}
-        yield numbers | last, text | last
+        is_judged = replication.is_in_the_paper(result) and result.finished and len(values) > 1
+        changed = replication.departures(result)
+        kind = "other" if changed or not known else result.config.data.protocol
+        last = {"agrees": verdict if is_judged else "", "settings": kind}
+        why = ", ".join(changed) if known else "not a cell of the paper"
+        yield numbers | last, text | last | ({"settings": f"other: {why}"} if why else {})
 
 
 def anova(results: Sequence[Result]) -> Rows:
@@ -141,9 +158,3 @@ def _generalization(results: Sequence[Result]) -> Iterator[tuple[dict[str, str],
 
 def _scores(result: Result) -> np.ndarray:
     return result.outcomes("test", "hierarchical").to_numpy()
-
-
-def _settings(result: Result) -> str:
-    protocol = result.config.data.protocol
-    overrides = paper.identify(result.config).overrides() | {"data.protocol": protocol}
-    return protocol if result.has_settings(settings.build(paper.defaults(), overrides)) else "other"

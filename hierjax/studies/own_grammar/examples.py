@@ -1,6 +1,7 @@
 """Which sentences go in which split, and the pairs made from them."""
 
 import heapq
+import itertools
 import logging
 import random
 from collections.abc import Callable, Iterator, Mapping
@@ -48,6 +49,12 @@ def generate(design: Design, sizes: Mapping[str, int], seed: int = 0) -> Splits:
                 target, rival = sentence.question
             pairs.append(Pair(f"{sentence.text} {task}", target, rival, tags))
     return splits
+
+
+def gen_trees(design: Design, sizes: Mapping[str, int], seed: int) -> list[Tree]:
+    """The trees from which `generate` makes `gen`."""
+    drawn = _sentences(design, read(design), sizes, seed)
+    return [tree for _, _, tree in itertools.islice(drawn, sizes["gen"])]
 
 
 def _checked(design: Design, sizes: Mapping[str, int]) -> Language:

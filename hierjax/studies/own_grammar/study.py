@@ -1,12 +1,14 @@
 """The user's own grammar, as shared code sees it."""
 
 import hashlib
+from collections.abc import Iterable
 
 from ml_collections import ConfigDict
 
 from hierjax.config.settings import Setting
 from hierjax.data.readers import files
 from hierjax.errors import InputError
+from hierjax.grammar.trees import Tree
 from hierjax.sequences.splits import Source
 from hierjax.sequences.study import KEYS, SequenceStudy, split_sizes
 from hierjax.studies.own_grammar import examples
@@ -35,16 +37,22 @@ class OwnGrammar(SequenceStudy):
             raise InputError("data.name=grammar needs a grammar. Set data.grammar.file.")
 
     def source(self, data: ConfigDict) -> Source:
-        keys, sizes = data.grammar, split_sizes(data)
-        grammar, lexicon = (
-            files.read_bytes(keys[key], f"data.grammar.{key}") if keys[key] else b""
-            for key in ("file", "lexicon")
-        )
-        rules = keys.depth, keys.front, keys.withhold
-        design = Design(grammar, keys.file, lexicon, keys.lexicon, *rules)
+        design, sizes = _design(data.grammar), split_sizes(data)
         examples.check(design, sizes)
-        digests = [hashlib.sha256(content).hexdigest() for content in (grammar, lexicon)]
+        digests = [hashlib.sha256(file).hexdigest() for file in (design.grammar, design.lexicon)]
+        rules = design.depth, design.front, design.withhold
         return Source(lambda seed: examples.generate(design, sizes, seed), (digests, rules, sizes))
+
+    def gen_trees(self, data: ConfigDict) -> Iterable[Tree]:
+        return examples.gen_trees(_design(data.grammar), split_sizes(data), data.seed)
 
     def diagnostic(self, data: ConfigDict) -> str:
         return "parting" if data.grammar.front else "output"
+
+
+def _design(keys: ConfigDict) -> Design:
+    grammar, lexicon = (
+        files.read_bytes(keys[key], f"data.grammar.{key}") if keys[key] else b""
+        for key in ("file", "lexicon")
+    )
+    return Design(grammar, keys.file, lexicon, keys.lexicon, keys.depth, keys.front, keys.withhold)

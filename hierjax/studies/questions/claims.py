@@ -8,6 +8,7 @@ import pandas as pd
 
 from hierjax.reporting import stats
 from hierjax.reporting.curves import Result
+from hierjax.sequences import verdicts
 from hierjax.studies.questions import paper
 
 MIN_SEEDS = 4
@@ -90,6 +91,21 @@ CLAIMS = (
     Claim("7.2", "lm", "meaning_no_agr", "above {}", "above"),
     Claim("D", "exp1", "original", "like {}", "like"),
 )
+_SENTENCES = {
+    "test is over 99% right": "Over 99% of in-distribution outputs are wholly correct.",
+    "gen is seldom all right": "Most generalization questions are not wholly correct.",
+    "linear": "The model prefers the linear rule.",
+    "hierarchical": "The model prefers the hierarchical rule.",
+    "above {}": "It generalizes more hierarchically than with {}.",
+    "below {}": "It generalizes less hierarchically than with {}.",
+    "above {} early on": "It is more hierarchical than with {} early in training.",
+    "rises after test is learned": "It grows more hierarchical after it has learnt the task.",
+    "less spread than {}": "Its seeds vary less than with {}.",
+    "more spread than {}": "Its seeds vary more than with {}.",
+    "over 0.75": "Over 75% of its questions front the main auxiliary.",
+    "no gain over {}": "It is no more hierarchical than with {}.",
+    "like {}": "It generalizes much as with {}.",
+}
 
 
 class Finding(NamedTuple):
@@ -100,6 +116,8 @@ class Finding(NamedTuple):
     text: str
     estimate: stats.Estimate
     verdict: str
+    sentence: str = ""
+    """The claim in full, of which `text` is the short name."""
 
 
 def check(results: Sequence[Result]) -> Iterator[Finding]:
@@ -116,9 +134,18 @@ def check(results: Sequence[Result]) -> Iterator[Finding]:
                 continue
             estimate = stats.difference(*values) if claim.bound is None else stats.mean(*values)
             enough = min(map(len, values)) >= MIN_SEEDS and all(side.finished for side in present)
-            text = claim.text.format(paper.CONTROLS.get(dataset))
+            if claim.measure is not _in_distribution:
+                enough = enough and all(map(_has_learnt, present))
+            control = paper.CONTROLS.get(dataset)
             decided = verdict(claim, estimate, values[-1].mean()) if enough else "undecided"
-            yield Finding(claim.section, result, text, estimate, decided)
+            text, sentence = claim.text.format(control), _SENTENCES[claim.text].format(control)
+            yield Finding(claim.section, result, text, estimate, decided, sentence)
+
+
+def _has_learnt(result: Result) -> bool:
+    """Whether every seed has. Leaving out those that have not would be picking seeds."""
+    learnt = verdicts.has_learnt(result, verdicts.on_headline(result).evidence)
+    return bool(learnt.size and learnt.all())
 
 
 def verdict(claim: Claim, estimate: stats.Estimate, control: float) -> str:

@@ -9,9 +9,10 @@ from matplotlib.figure import Figure
 from hierjax.reporting import learning, style
 from hierjax.reporting.curves import Result
 from hierjax.reporting.learning import Plot
-from hierjax.sequences.report import GEN, TEST
+from hierjax.sequences.report import TEST
 from hierjax.studies.questions import paper, published
 
+GEN = Plot("gen", "first_word", "Hierarchical first word (gen)")
 _MODELS = {"lm": "Language model", "seq2seq": "Encoder-decoder"}
 
 

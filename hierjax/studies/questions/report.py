@@ -9,7 +9,8 @@ from hierjax.studies.questions import claims, paper, plots
 
 _CAPTION = (
     "The claims of Yedetore & Kim, tested on these runs. Only a run at the paper's settings can "
-    "replicate or contradict the paper."
+    "replicate or contradict the paper. A claim about generalization is undecided until every seed "
+    "has learnt the task."
 )
 
 
@@ -20,10 +21,11 @@ def replication(results: Sequence[Result]) -> Content:
 
 
 def _verdicts(results: Sequence[Result]) -> Rows:
-    for section, result, text, estimate, verdict in claims.check(results):
+    for section, result, text, estimate, verdict, sentence in claims.check(results):
         exact = result.has_settings(paper.identify(result.config).config())
         names = {"section": section, "run": result.name, "claim": text}
         last = {"verdict": verdict, "settings": "paper's" if exact else "other"}
         spec = ".3f" if "99%" in text else ".2f"
         shown = {"ours [95%]": interval(estimate, spec), "p": number(estimate.p, ".2g")}
-        yield names | estimate._asdict() | last, names | shown | last
+        numbers = names | estimate._asdict() | last | {"sentence": sentence}
+        yield numbers, names | {"claim": sentence} | shown | last

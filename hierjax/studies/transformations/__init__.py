@@ -2,6 +2,6 @@
 
 from hierjax.studies.transformations.conditions import DATASETS, DIAGNOSTICS, RULES
 from hierjax.studies.transformations.examples import check, generate
-from hierjax.studies.transformations.rivals import with_rivals
+from hierjax.studies.transformations.rivals import linear_output, with_rivals
 
-__all__ = ["DATASETS", "DIAGNOSTICS", "RULES", "check", "generate", "with_rivals"]
+__all__ = ["DATASETS", "DIAGNOSTICS", "RULES", "check", "generate", "linear_output", "with_rivals"]

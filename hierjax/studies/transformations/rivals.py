@@ -8,6 +8,13 @@ from hierjax.grammar import skeletons
 from hierjax.studies.transformations.conditions import TRANSFORMATIONS
 
 
+def linear_output(rule: str, sentence: str) -> str:
+    """What the linear rule makes of a sentence, or nothing if that is outside its grammar."""
+    task = TRANSFORMATIONS[rule]
+    tree = skeletons.recognize(task.grammar, sentence.split())
+    return " ".join(task.linear(tree)) if tree else ""
+
+
 def with_rivals(rule: str, pairs: list[Pair]) -> list[Pair]:
     """The pairs, with a rival where the target is the hierarchical rule's and not the linear one's.
 

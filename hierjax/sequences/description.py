@@ -1,0 +1,40 @@
+"""A sequence model in words, and the keys that its settings leave without effect."""
+
+from collections.abc import Iterator
+
+from ml_collections import ConfigDict
+
+from hierjax.models.catalog import MODELS
+
+_CELLS = {"transformer": "Transformer", "srn": "simple recurrent", "gru": "GRU", "lstm": "LSTM"}
+_RECURRENT = ("srn", "gru", "lstm")
+
+
+def model_in_words(config: ConfigDict) -> str:
+    """For example, "LSTM encoder-decoder with location attention, 1+1 layers of width 64"."""
+    model, is_lm = config.model, config.model.name == "lm"
+    kind = "language model" if is_lm else "encoder-decoder"
+    if model.module:
+        return f"{kind} of your own, {model.module}"
+    attention = "" if model.attention == "none" else f" with {model.attention} attention"
+    layers = f"{model.layers}" if is_lm else f"{model.layers}+{model.layers}"
+    size = f"{layers} layer{'' if layers == '1' else 's'} of width {model.width}"
+    return f"{_CELLS.get(model.cell, model.cell)} {kind}{attention}, {size}"
+
+
+def unused_keys(config: ConfigDict) -> Iterator[str]:
+    """The sizes of a user's own model are never among them, as it may read any."""
+    model = config.model
+    kind = None if model.module else MODELS.get(model.cell)
+    if model.module:
+        yield "model.cell"
+    elif model.cell in _RECURRENT:
+        yield from ("model.heads", "model.ff_width")
+    if model.name == "lm" or not (kind and kind.takes_attention):
+        yield "model.attention"
+    if model.name != "lm":
+        yield "model.objective"
+    if not (kind and kind.packs):
+        yield "train.examples_per_row"
+    if not config.data.noise_percent:
+        yield "data.noise"
