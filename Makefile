@@ -8,7 +8,7 @@ quickstart: .venv/.base
 	$(BIN)/python -m hierjax.main --config=configs/quickstart.py
 
 test: .venv/.test
-	$(BIN)/python -m pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile
+	$(BIN)/python -m pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile --no-loadscope-reorder
 
 lint: .venv/.lint
 	$(BIN)/ruff check .

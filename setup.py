@@ -52,7 +52,7 @@ setup(
             "nltk",
             "playwright",
             "pytest",
-            "pytest-xdist",
+            "pytest-xdist>=3.8",
             "tensorboard",
         ],
         "lint": ["mypy", "ruff"],

@@ -16,10 +16,17 @@ os.environ["JAX_NUM_CPU_DEVICES"] = "3"
 # Tiny models spend their time in the compiler. The campaign of kills turns its optimizer back on.
 os.environ.setdefault("JAX_DISABLE_MOST_OPTIMIZATIONS", "1")
 _CACHE = tempfile.TemporaryDirectory(prefix="hierjax-tests-")
-os.environ["HIERJAX_CACHE"] = _CACHE.name
+if "PYTEST_XDIST_WORKER" not in os.environ:  # Workers inherit it, and so share what they compile.
+    os.environ["HIERJAX_CACHE"] = _CACHE.name
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("seeded")
+
+
+def pytest_collection_modifyitems(items):
+    """The slowest files first, or one worker would end with them while the others idle."""
+    slowest = ("test_hosts.py", "test_notebooks.py")
+    items.sort(key=lambda i: (i.path.name not in slowest, i.path.parent.name != "training"))
 
 
 def pytest_unconfigure():

@@ -114,7 +114,8 @@ def test_a_full_disk_leaves_the_last_checkpoint_whole(
             patch.setattr(paths, "append", cut_short)
             patch.setattr("hierjax.training.events.append", lambda *_: None)
         else:  # The kernel refuses the write, in TensorStore's own code.
-            room = largest(unfinished / "checkpoints").stat().st_size * 3 // 4
+            # As little as the metrics need, since TensorStore may split the weights among files.
+            room = (tiny_run / "metrics.jsonl").stat().st_size
             resource.setrlimit(resource.RLIMIT_FSIZE, (room, limits[1]))
         try:
             status, _, err = hierjax_command(*tiny.command(unfinished))

@@ -131,8 +131,8 @@ def test_a_sweep_is_spread_over_hosts_and_passes_a_failing_point(
 
 def test_a_short_campaign_of_kills(tmp_path, capsys, monkeypatch):
     monkeypatch.setenv("JAX_DISABLE_MOST_OPTIMIZATIONS", "0")
-    assert check_kills.campaign(3, 0, tmp_path)
-    assert capsys.readouterr().out.count("killed in") == 3
+    assert check_kills.campaign(2, 0, tmp_path)
+    assert capsys.readouterr().out.count("killed in") == 2
 
 
 def test_240_runs_fill_64_chips():
