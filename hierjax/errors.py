@@ -3,7 +3,7 @@
 import difflib
 import operator
 import traceback
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
 
@@ -13,6 +13,12 @@ class InputError(ValueError):
 
 class RunError(RuntimeError):
     """Some of the work failed, and its cause has been shown elsewhere. Commands exit with 1."""
+
+
+def first_few(names: Sequence[str], most: int) -> str:
+    """Up to `most` of the names, and how many others there are."""
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + more
 
 
 def did_you_mean(word: str, choices: Iterable[str]) -> str:

@@ -35,11 +35,7 @@ def figures(table: pd.DataFrame, seeds: pd.DataFrame) -> Iterator[tuple[str, str
     if "tree_score" in metrics:
         yield "trees", "Tree projections", _trees(table)
     yield "over_training", "Over training", _over_training(seeds)
-    yield (
-        "against_gen",
-        "Against the first word, at the last step",
-        _against_gen(latest(seeds)),
-    )
+    yield "against_gen", "Against the first word, at the last step", _against_gen(latest(seeds))
 
 
 def _runs(table: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame, str]]:

@@ -8,6 +8,7 @@ import pandas as pd
 from ml_collections import ConfigDict
 
 from hierjax.config import catalog, settings
+from hierjax.errors import first_few
 from hierjax.reporting.curves import Result
 
 _MOST_NAMES = 6
@@ -20,8 +21,7 @@ def models(results: Sequence[Result]) -> str:
         runs_of.setdefault(result.study.describe_model(result.config), []).append(result.name)
     lines = []
     for model, names in runs_of.items():
-        more = f" and {len(names) - _MOST_NAMES} more" if len(names) > _MOST_NAMES else ""
-        whose = f" of {', '.join(names[:_MOST_NAMES])}{more}" if len(runs_of) > 1 else ""
+        whose = f" of {first_few(names, _MOST_NAMES)}" if len(runs_of) > 1 else ""
         lines.append(html.escape(f"Model{whose}: {model}."))
     return f"<p>{'<br>'.join(lines)}</p>"
 

@@ -51,8 +51,8 @@ def score(config: ConfigDict, data: Data, folder: RunFolder, share: Share) -> No
         config = settings.build(folder.config(), {"data": {"files": config.data.files}})
         experiment = build_experiment(config, study.data_for(data, folder.vocabulary()), share)
         earlier, end = folder.metrics(), folder.ending()["step"]
-        seeds = parse_seeds(config.seeds)
-        sound = [seed for seed in seeds if seed not in runs.diverged(earlier)]
+        seeds, lost = parse_seeds(config.seeds), runs.diverged(earlier)
+        sound = [seed for seed in seeds if seed not in lost]
 
         scored = {row.split for row in earlier if row.metric == "exact_match"}
         scored -= set(new)  # An attempt that was cut short may have left rows.

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+import scipy.special
 from ml_collections import ConfigDict
 
 from hierjax.data.corpus import Corpus, Examples
@@ -141,11 +142,11 @@ def design(config: ConfigDict, corpus: Corpus, kinds: Kinds = NO_KINDS) -> Desig
     return found
 
 
-def least_share(count: int, chance: float, alpha: float) -> float:
-    """The lowest share of `count` items that beats `chance` in a one-sided binomial test."""
-    import scipy.stats
-
-    return float(scipy.stats.binom.isf(alpha, count, chance) + 1) / count
+def least_right(count: int, chance: float, alpha: float) -> int:
+    """The fewest of `count` items that beat `chance` in a one-sided binomial test."""
+    # Not scipy.stats, whose import would delay the first update.
+    more_than_N = scipy.special.bdtrc(np.arange(count + 1), count, chance)
+    return int(np.argmax(more_than_N <= alpha)) + 1
 
 
 def _options(contrast: Contrast, item: int) -> int:
@@ -178,7 +179,7 @@ def _first_word_bar(words: Sequence[int]) -> float:
     if len(set(words)) < 2:
         return np.inf
     constant = _commonest(words) / len(words)
-    significant = least_share(len(words), constant, _ALPHA_FOR_FIRST_WORDS)
+    significant = least_right(len(words), constant, _ALPHA_FOR_FIRST_WORDS) / len(words)
     return max(constant + _WAY_FOR_FIRST_WORDS * (1 - constant), significant)
 
 

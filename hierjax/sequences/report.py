@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from hierjax.errors import first_few
 from hierjax.reporting import learning
 from hierjax.reporting.curves import Result
 from hierjax.reporting.learning import Plot
@@ -36,7 +37,7 @@ def generalization(results: Sequence[Result]) -> Content:
     for result in results:
         for note in _notes(result):
             runs_of.setdefault(note, []).append(result.name)
-    notes = [f"{_listed(names)}: {note}" for note, names in runs_of.items()]
+    notes = [f"{first_few(names, _MOST_NAMES)}: {note}" for note, names in runs_of.items()]
     return Content([*tables.build(results), *labels.tables(results)], about=_ABOUT, notes=notes)
 
 
@@ -79,8 +80,3 @@ def _basis(split: str, found: Evidence) -> str:
         f"on {split}, {found.counted:,} of {found.items:,} items count, and chance is "
         f"{found.chance:.2f}.{leak} The linear outputs come from {found.origin}."
     )
-
-
-def _listed(names: Sequence[str]) -> str:
-    more = f" and {len(names) - _MOST_NAMES} more" if len(names) > _MOST_NAMES else ""
-    return ", ".join(names[:_MOST_NAMES]) + more

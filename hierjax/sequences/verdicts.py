@@ -97,8 +97,7 @@ def describe_bars(found: Evidence) -> str:
 
 def _least(items: int, chance: float) -> int:
     """How many items a rule must win: most of them, and significantly more than chance gives."""
-    significant = round(evidence.least_share(items, chance, ALPHA) * items)
-    return max(significant, int(items * stats.HIERARCHICAL) + 1)
+    return max(evidence.least_right(items, chance, ALPHA), int(items * stats.HIERARCHICAL) + 1)
 
 
 def _none(found: Evidence, obstacle: str) -> Verdicts:

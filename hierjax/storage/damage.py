@@ -27,7 +27,7 @@ class Damage(NamedTuple):
 
 def find(folder: RunFolder, checksums: bool = False) -> list[Damage]:
     """The faults of a run that has ended. Reading the `checksums` takes as long as a restore."""
-    if not (folder.exists() and (folder.path / "done.json").is_file()):
+    if not (folder.exists() and folder.has_file("done.json")):
         return []
     if (end := folder.finished_at()) is None:
         return [Damage(f"{folder.path / 'done.json'} is damaged")]

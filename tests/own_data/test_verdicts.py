@@ -3,10 +3,11 @@
 import random
 
 import pytest
+import scipy.stats
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
-from hierjax.sequences import report, verdicts
+from hierjax.sequences import evidence, report, verdicts
 from tests.own_data import scripted
 from tests.own_data.scripted import AUXILIARIES, agreement, bracketed, follower, questions
 
@@ -147,3 +148,11 @@ def test_the_headline_names_its_split(tmp_path, names, chosen):
     table = report.generalization([result]).tables[0]
     assert table.numbers.measure.tolist() == [f"{chosen} first_word"]
     assert (" gen" in notes(result)) == (chosen == "gen")
+
+
+@pytest.mark.parametrize("count", [1, 2, 5, 12, 100, 2000])
+@pytest.mark.parametrize("chance", [1 / 3, 0.5, 0.54, 0.97, 1.0])
+def test_the_least_score_that_beats_chance_is_that_of_scipys_binomial_test(count, chance):
+    least = evidence.least_right(count, chance, 0.05)
+    assert scipy.stats.binom.sf(least - 1, count, chance) <= 0.05
+    assert scipy.stats.binom.sf(least - 2, count, chance) > 0.05

@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeAlias
 
 from hierjax.data.pairs import Labels
 from hierjax.data.readers import text
-from hierjax.errors import InputError, did_you_mean
+from hierjax.errors import InputError, did_you_mean, first_few
 
 USUAL = {
     "source": ("source", "src", "input"),
@@ -128,5 +128,4 @@ def fold(name: str) -> str:
 
 def listing(names: Sequence[str], most: int = 12) -> str:
     """Names for a message."""
-    shown = ", ".join(text.excerpt(name) for name in names[:most]) or "no fields"
-    return shown + (f" and {len(names) - most:,} more" if len(names) > most else "")
+    return first_few([text.excerpt(name) for name in names], most) or "no fields"

@@ -121,8 +121,8 @@ def cells(results: Sequence[Result]) -> Rows:
                     )
                     misses.append(not test.pvalue > 0.05)
         verdict = "no" if any(misses) else "within error" if misses else "yes"
-        is_judged = replication.is_in_the_paper(result) and result.finished and len(values) > 1
         changed = replication.departures(result)
+        is_judged = known and not changed and result.finished and len(values) > 1
         kind = "other" if changed or not known else result.config.data.protocol
         last = {"agrees": verdict if is_judged else "", "settings": kind}
         why = ", ".join(changed) if known else "not a cell of the paper"

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from hierjax.data.readers import delimited, text
 from hierjax.data.readers.text import LineError
-from hierjax.errors import InputError
+from hierjax.errors import InputError, first_few
 from hierjax.studies.ordinals.human import responses
 from hierjax.studies.ordinals.human.responses import Response
 
@@ -102,8 +102,7 @@ def _find(paths: Sequence[Path]) -> tuple[list[Path], list[Path], list[str]]:
 
 
 def _names(files: set[Path]) -> str:
-    more = f" and {len(files) - 5} more" if len(files) > 5 else ""
-    return ", ".join(sorted(file.name for file in files)[:5]) + more
+    return first_few(sorted(file.name for file in files), 5)
 
 
 def _is_a_participants(file: Path) -> bool:
