@@ -25,6 +25,7 @@ setup(
         "array-record>=0.6",  # TFDS asks for it on Linux alone.
         "flax>=0.12.8",
         "gcsfs>=2026.6",  # The first to take `concurrency` in `get_file`, which paths/gcs.py sets.
+        "huggingface-hub>=1.0",
         "importlib-resources",  # TFDS needs it for a builder inside a package, but omits it.
         "jax>=0.10.2",
         "matplotlib>=3.8",
@@ -33,17 +34,19 @@ setup(
         "optax>=0.2.6",
         "orbax-checkpoint>=0.12",
         "pandas>=2.2",
+        "safetensors>=0.5",
         "scipy>=1.15",
         "tabulate>=0.9",
         "tensorboardX>=2.6.4",
         "tensorflow-datasets>=4.9.10",
+        "tokenizers>=0.21",
         "tqdm>=4.66",
     ],
     extras_require={
         "cuda": ["jax[cuda13]"],
         "cuda12": ["jax[cuda12]"],
         "tpu": ["jax[tpu]"],
-        "benchmark": ["torch>=2.8"],
+        "benchmark": ["minicons", "torch>=2.8", "transformers"],
         "test": [
             "hypothesis",
             "ipykernel",

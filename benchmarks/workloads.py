@@ -8,7 +8,7 @@ from ml_collections import ConfigDict
 from hierjax import config
 from hierjax.config import checks
 from hierjax.errors import InputError, unknown
-from hierjax.sequences.study import MODEL_KINDS
+from hierjax.sequences.model_study import MODEL_KINDS
 
 _WIDTH_128 = {"model.layers": 3, "model.width": 128, "model.heads": 4, "model.ff_width": 512}
 

@@ -13,6 +13,7 @@ from hierjax.studies.ordinals.study import Ordinals
 from hierjax.studies.own_files.study import OwnFiles
 from hierjax.studies.own_grammar.study import OwnGrammar
 from hierjax.studies.questions.study import Questions
+from hierjax.studies.text.study import Text
 from hierjax.studies.transformations.study import Transformations
 
 __version__ = "0.1.0"
@@ -31,7 +32,7 @@ __all__ = [
 ]
 
 moved.install()
-for _study in (Questions, Transformations, OwnGrammar, OwnFiles, Ordinals):
+for _study in (Questions, Transformations, OwnGrammar, OwnFiles, Ordinals, Text):
     add_study(_study())
 # Last, because an installed plugin's module calls the functions above.
 for _plugin in importlib.metadata.entry_points(group="hierjax.plugins"):

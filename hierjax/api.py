@@ -15,6 +15,7 @@ from absl import logging
 from hierjax.core.study import open_run
 from hierjax.core.sweep import Sweep
 from hierjax.errors import InputError, RunError, whole
+from hierjax.models import pretrained
 from hierjax.running import logs
 from hierjax.storage import paths, sweep_folders
 from hierjax.training import interrupts
@@ -23,16 +24,26 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from hierjax.core.run import Run
+    from hierjax.sequences.sentences.scoring import PretrainedModel
 
 Place: TypeAlias = str | os.PathLike[str]
 Seeds: TypeAlias = Iterable[int] | int | str | None
 
 
-def load(path: Place, step: int | None = None, seeds: Seeds = None) -> Run | Sweep:
+def load(
+    path: Place, step: int | None = None, seeds: Seeds = None
+) -> Run | Sweep | PretrainedModel:
     """Opens a run folder, finished or not: by default, all its seeds at the latest checkpoint.
 
-    For a sweep's folder, it returns a mapping from each point's name to its run.
+    For a sweep's folder, it returns a mapping from each point's name to its run. For
+    `hf:NAME`, it returns a pretrained model that has `score` and `surprisal`.
     """
+    if pretrained.is_named(os.fspath(path)):
+        from hierjax.sequences.sentences.scoring import PretrainedModel
+
+        if step is not None or seeds is not None:
+            raise InputError(f"{path} has one set of weights. Drop step and seeds.")
+        return PretrainedModel(os.fspath(path))
     path = paths.parse(path)
     if (found := sweep_folders.find(path))[0].path == path:
         return open_run(path).at(step, seeds)

@@ -24,6 +24,7 @@ sys.path.insert(0, str(ROOT))  # The benchmarks are in the checkout, not in the 
 
 import hierjax  # noqa: E402
 from benchmarks import table, workloads  # noqa: E402
+from hierjax.core.study import open_run  # noqa: E402
 
 # The largest relative difference from the CPU's float32 loss that rounding explains.
 TOLERANCES = {"float32": 1e-3, "tf32": 1e-2, "bfloat16": 5e-2}
@@ -91,7 +92,7 @@ def compare_with_cpu(checks: Checks, model: str, extra: Sequence[str]) -> list[s
     for precision, tolerance in TOLERANCES.items():
         folders = [checks.out / f"{model}_{kind}" for kind in ("cpu", precision)]
         if all((folder / "done.json").exists() for folder in folders):
-            expected, found = (hierjax.load(f).metrics.query("metric == 'loss'") for f in folders)
+            expected, found = (open_run(f).metrics.query("metric == 'loss'") for f in folders)
             difference = (found.value / expected.value - 1).abs().max(skipna=False)
             rows.append(f"| `{model}:small` | {precision} | {difference:.1e} | {tolerance:.0e} |")
             if not difference <= tolerance:

@@ -27,6 +27,14 @@ class Entry:
     controls: Mapping[str, str] = {}
     """The dataset that a report compares each one with."""
 
+    def reads(self, config: ConfigDict, key: str) -> bool:
+        """Whether the key can have an effect on this dataset."""
+        return key in settings.SHARED or settings.declared(key) in self.keys
+
+    def complete(self, config: ConfigDict, overridden: Iterable[str]) -> ConfigDict:
+        """`config`, with any settings that follow from the others."""
+        return config
+
     def check(self, config: ConfigDict) -> None:
         """Raises `InputError` if the study's settings do not go together."""
 
@@ -69,7 +77,8 @@ def add_study(study: Entry) -> None:
         if taken_keys.get(key, setting) != setting:
             raise InputError(f"the config key {key} is taken. Rename it in the {study.name} study.")
     STUDIES[study.name] = study
-    settings.SETTINGS.update({k: v for k, v in study.keys.items() if k not in taken_keys})
+    for key in (key for key in study.keys if key not in taken_keys):
+        (settings.NAMED if key.endswith(".NAME") else settings.SETTINGS)[key] = study.keys[key]
     settings.allow("model.name", study.models)
 
 

@@ -30,7 +30,7 @@ def validate(config: ConfigDict) -> None:
 
 def changed(config: ConfigDict, keys: Iterable[str]) -> list[str]:
     """Those of `keys` that are not at their defaults."""
-    return [key for key in keys if config[key] != settings.SETTINGS[settings.declared(key)].default]
+    return [key for key in keys if config[key] != settings.setting_of(key).default]
 
 
 def refuse(config: ConfigDict, keys: Iterable[str], because: str) -> None:

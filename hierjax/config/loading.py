@@ -11,7 +11,7 @@ from typing import Any
 
 from ml_collections import ConfigDict
 
-from hierjax.config import axes, presets
+from hierjax.config import axes, catalog, inheriting, presets
 from hierjax.config.checks import validate
 from hierjax.config.settings import build, defaults, flatten
 from hierjax.errors import InputError, did_you_mean, in_own_code
@@ -79,6 +79,9 @@ def load(
     name = f"{path.stem}_{preset}" if preset else path.stem
     common, sweep, preset, shares_points = _execute(path, preset)
 
+    wholes = [
+        build(given if isinstance(given, ConfigDict) else common, given) for given in sweep.values()
+    ]
     points: dict[str, ConfigDict] = {}
     seen: dict[str, tuple[str, ConfigDict]] = {}
     for point, given in sweep.items():
@@ -88,9 +91,11 @@ def load(
                 f"the points of the sweep {path.stem} set {min(clash)} themselves. "
                 "Drop that override, or use a config that is not a sweep."
             )
-        config = build(base, changes, overrides)
+        own = _for_point(overrides, build(base, changes), wholes)
+        config = build(base, changes, own)
         if preset:  # It may depend on an overridden key, but must not undo the overrides.
-            config = build(presets.apply(preset, config), changes, overrides)
+            config = build(presets.apply(preset, config), changes, own)
+        config = catalog.study_of(config.data.name, config.model.name).complete(config, own)
         validate(config)
         if overrides.get("train.optimizer") == "adam" and config.train.adam == "none":
             raise InputError(
@@ -103,7 +108,24 @@ def load(
                 "sets. Drop that, or write the points as overrides, which a preset keeps."
             )
         points[point] = config
+    inheriting.check_sweep(points)
     return Plan(name, points, shares_points)
+
+
+def _for_point(
+    overrides: Mapping[str, Any], point: ConfigDict, points: Sequence[ConfigDict]
+) -> dict[str, Any]:
+    """Where a sweep mixes datasets, a point is spared what only the others have a use for."""
+
+    def has_use(config: ConfigDict, key: str) -> bool:
+        studies = (s for s in catalog.STUDIES.values() if config.data.name in s.datasets)
+        return any(study.reads(config, key) for study in studies)
+
+    return {
+        key: value
+        for key, value in overrides.items()
+        if has_use(point, key) or not any(has_use(other, key) for other in points)
+    }
 
 
 def _cross(spec: str, overrides: Mapping[str, Any], sweep_over: axes.Axes) -> Plan:
@@ -112,7 +134,10 @@ def _cross(spec: str, overrides: Mapping[str, Any], sweep_over: axes.Axes) -> Pl
     points: dict[str, ConfigDict] = {}
     for name, changes in axes.grid(sweep_over).items():
         plan = load(spec, {**overrides, **changes})
-        points |= {f"{point}+{name}".lstrip("+"): config for point, config in plan.points.items()}
+        for point, config in plan.points.items():
+            if inheriting.point_of(config):
+                config.train.init_from += f"+{name}"
+            points[f"{point}+{name}".lstrip("+")] = config
     return Plan("_".join([plan.name, *(key.rpartition(".")[2] for key in sweep_over)]), points)
 
 

@@ -16,7 +16,8 @@ T = TypeVar("T")
 MAX_SEEDS = 10_000
 
 _INT_MAX = 2**31 - 1
-_SPLIT_KEY = re.compile(r"data\.files\.\w[\w-]{0,60}")
+_NAME = re.compile(r"\w[\w-]{0,60}")
+_SPLIT_GROUPS = ("data.files", "data.choices")
 _TRUTHS = {"true": True, "1": True, "false": False, "0": False}
 
 
@@ -72,6 +73,9 @@ SHARED = {
 SETTINGS = dict(SHARED)
 """Those, and the keys of each study."""
 
+NAMED: dict[str, Setting] = {}
+"""The studies' keys whose last part the user chooses, such as `data.choices.NAME`."""
+
 
 def allow(key: str, values: Iterable[str]) -> None:
     """Adds to a key's choices."""
@@ -81,12 +85,32 @@ def allow(key: str, values: Iterable[str]) -> None:
 
 def is_split_key(key: str) -> bool:
     """Whether `key` names the file of a split."""
-    return bool(_SPLIT_KEY.fullmatch(key))
+    group, _, name = key.rpartition(".")
+    return group in _SPLIT_GROUPS and bool(_NAME.fullmatch(name))
+
+
+def split_files(config: ConfigDict) -> dict[str, str]:
+    """The keys that name a split's file, and are set."""
+    return {key: path for key, path in flatten(config) if path and is_split_key(key)}
 
 
 def declared(key: str) -> str:
-    """The key in `SETTINGS` that stands for `key`: itself, but for a split that the user names."""
-    return "data.files.train" if is_split_key(key) else key
+    """The key of a study that stands for `key`: itself, but for one that the user names."""
+    group, _, name = key.rpartition(".")
+    if not _NAME.fullmatch(name):
+        return key
+    if group == "data.files":
+        return "data.files.train"
+    return f"{group}.NAME" if f"{group}.NAME" in NAMED else key
+
+
+def setting_of(key: str) -> Setting:
+    """Raises `InputError` for an unknown key."""
+    if found := SETTINGS.get(declared(key)) or NAMED.get(declared(key)):
+        return found
+    keys = [*SETTINGS, *NAMED]
+    hint = did_you_mean(key, keys) or f" The keys are: {', '.join(keys)}."
+    raise InputError(f"unknown config key {key!r}.{hint}")
 
 
 def read_as(kind: type[T], group: ConfigDict) -> T:
@@ -110,8 +134,11 @@ def nest(values: Mapping[str, Any]) -> ConfigDict:
 
 def defaults() -> ConfigDict:
     """A locked config with every key at its default."""
-    config = nest({key: setting.default for key, setting in SETTINGS.items()})
-    config.lock().data.files.unlock()  # The user names further splits.
+    groups = [key.removesuffix(".NAME") for key in NAMED]
+    values = {key: setting.default for key, setting in SETTINGS.items()}
+    config = nest(values | {group: ConfigDict(type_safe=False) for group in groups}).lock()
+    for group in ("data.files", *groups):  # The user names their keys.
+        config[group].unlock()
     return config
 
 
@@ -135,10 +162,7 @@ def build(*layers: Mapping[str, Any] | ConfigDict) -> ConfigDict:
 
 
 def _read(key: str, raw: Any) -> int | float | str:
-    if declared(key) not in SETTINGS:
-        hint = did_you_mean(key, SETTINGS) or f" The keys are: {', '.join(SETTINGS)}."
-        raise InputError(f"unknown config key {key!r}.{hint}")
-    setting = SETTINGS[declared(key)]
+    setting = setting_of(key)
     if setting.default == "" and str(raw) == "None":
         return ""
     if is_split_key(key) and not isinstance(raw, (str, os.PathLike)):
@@ -211,8 +235,9 @@ def differences(old: ConfigDict, new: ConfigDict) -> list[str]:
             return update_rule(old.train) == update_rule(new.train)
         return key == "precision" and "auto" in (old[key], new[key])
 
+    there, here = dict(flatten(old)), dict(flatten(new))
     return [
-        f"{key} is {old[key]} there and {new[key]} here"
-        for key, setting in SETTINGS.items()
-        if not setting.free and old[key] != new[key] and not is_spelling(key)
+        f"{key} is {there.get(key, 'unset')} there and {here.get(key, 'unset')} here"
+        for key in there | here
+        if not setting_of(key).free and there.get(key) != here.get(key) and not is_spelling(key)
     ]

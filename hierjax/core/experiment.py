@@ -2,16 +2,17 @@
 
 import abc
 import functools
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import Any, NamedTuple
 
 import jax
 from ml_collections import ConfigDict
 
 from hierjax.config import parse_seeds, settings
+from hierjax.core.origin import Origin
 from hierjax.training import layout, optimizer
 from hierjax.training.step import Learner
-from hierjax.training.types import Dataset, Evaluator, Task
+from hierjax.training.types import Dataset, Evaluator, Params, Task
 
 
 class Share(NamedTuple):
@@ -50,6 +51,10 @@ class Experiment(abc.ABC):
 
     def further_evaluator(self, scored: Collection[str]) -> Evaluator:
         """For splits that are added to a finished run: what scores all but those in `scored`."""
+        raise NotImplementedError
+
+    def inheritance(self, origin: Origin) -> Callable[[int, Params], Params]:
+        """For `train.init_from`: from a seed and its fresh weights to those that it begins with."""
         raise NotImplementedError
 
     def vocabulary(self) -> dict[str, Any]:

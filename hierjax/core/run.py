@@ -88,8 +88,12 @@ class Run:
         table = self._predictions()
         return table[table.seed.isin(self.seeds)].reset_index(drop=True)
 
-    def score(self, data: Any) -> pd.DataFrame:
+    def score(self, data: Any, **options: Any) -> pd.DataFrame:
         """As `predictions`, for a file, a data frame or a list of pairs. It changes no run."""
+        if options:
+            raise InputError(
+                f"{min(options)} is for choices or sentences. Use a language model for those."
+            )
         pairs, outputs_SN = self._score(frames.as_path(data, "data"))
         if lost := self.diverged:
             logging.warning("%s: diverged, and left out: seeds %s.", self.path, lost)
@@ -113,6 +117,10 @@ class Run:
             return np.zeros((len(self.seeds), 0), np.float32)
         return self._log_prob(sources, targets)
 
+    def surprisal(self, sentences: Sequence[str], correct_boundaries: bool = False) -> pd.DataFrame:
+        """Of each word, in a language model."""
+        raise self._unsupported()
+
     def check(self, source: str) -> None:
         """Raises `InputError` unless `source` has the form of those in training."""
 
@@ -132,7 +140,13 @@ class Run:
         from hierjax.training.restoring import Restorer
 
         task = self._build()
-        return task, Restorer(self.folder, task)
+        return task, Restorer(
+            self.folder, task, self._begin if self.config.train.init_from else None
+        )
+
+    def _begin(self, seed: int, fresh: Any) -> Any:
+        """The weights that a seed took from `train.init_from`."""
+        raise self._unsupported()
 
     def _build(self) -> Task:
         raise self._unsupported()

@@ -15,6 +15,7 @@ from hierjax.storage import paths, sweep_folders
 
 if TYPE_CHECKING:
     from hierjax.core.experiment import Experiment, Share
+    from hierjax.core.origin import Origin
     from hierjax.core.run import Run
     from hierjax.data.pairs import Splits
     from hierjax.reporting.sections import Section
@@ -50,6 +51,14 @@ class Study(catalog.Entry, abc.ABC):
 
     def data_for(self, data: Any, stored: Mapping[str, Any]) -> Data:
         """The data, for a run that has begun. `stored` is the content of its `vocab.json`."""
+        return data
+
+    def origin(self, config: ConfigDict, folder: RunFolder) -> Origin | None:
+        """The weights that the run in `folder` begins from, if they are not fresh ones."""
+        return None
+
+    def data_after(self, data: Any, origin: Mapping[str, Any], config: ConfigDict) -> Data:
+        """The data, for a new run whose `origin` has this vocabulary."""
         return data
 
     def fingerprint_for(self, data: Any, folder: RunFolder) -> str:

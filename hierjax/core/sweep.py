@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -45,9 +45,13 @@ class Sweep(Mapping[str, "Run"]):
         """Every point's `predictions`."""
         return self._joined(lambda run: run.predictions)
 
-    def score(self, data: Any) -> pd.DataFrame:
+    def score(self, data: Any, **options: Any) -> pd.DataFrame:
         """Every point's `score`."""
-        return self._joined(lambda run: run.score(data))
+        return self._joined(lambda run: run.score(data, **options))
+
+    def surprisal(self, sentences: Sequence[str], correct_boundaries: bool = False) -> pd.DataFrame:
+        """Every point's `surprisal`."""
+        return self._joined(lambda run: run.surprisal(sentences, correct_boundaries))
 
     def _joined(self, table_of: Callable[[Run], pd.DataFrame]) -> pd.DataFrame:
         import pandas as pd

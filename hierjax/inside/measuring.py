@@ -14,8 +14,8 @@ from hierjax.core.run import Run
 from hierjax.errors import InputError, unknown
 from hierjax.inside import gathering, probes, projections
 from hierjax.inside.sentences import Material
+from hierjax.sequences.model_study import model_of
 from hierjax.sequences.run import SequenceRun
-from hierjax.sequences.traits import model_of
 
 if TYPE_CHECKING:
     from hierjax.sequences.inspection import Inspector

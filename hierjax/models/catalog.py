@@ -32,6 +32,10 @@ class Model:
     """Where bfloat16 makes it faster: "cpu", "accelerator", or both."""
     small_layers: tuple[int, int] = (3, 2)
     """Its layers under `:small`, without an encoder and with one."""
+    packs_text: bool = False
+    """Whether it packs if `Spec.packed` asks, as the study of text does."""
+    kinds: Sequence[str] = ("lm", "seq2seq")
+    """The values of `model.name` that it can serve as."""
 
 
 MODELS: dict[str, Model] = {}
@@ -49,6 +53,12 @@ def _transformer(spec: Spec, encoder: bool) -> Any:
     return EncoderDecoder(spec) if encoder else LanguageModel(spec)
 
 
+def _gpt2(spec: Spec, encoder: bool) -> Any:
+    from hierjax.models.gpt2 import GPT2
+
+    return GPT2(spec)
+
+
 def _recurrent(spec: Spec, encoder: bool) -> Any:
     from hierjax.models.recurrent import Recurrent
 
@@ -64,6 +74,9 @@ _TRANSFORMER = Model(
     can_be_watched=True,
     bfloat16_on=("cpu", "accelerator"),
 )
+_GPT2 = dataclasses.replace(
+    _TRANSFORMER, name="gpt2", description="GPT-2.", build=_gpt2, kinds=("lm",)
+)
 _RECURRENT = [
     Model(
         name,
@@ -73,7 +86,8 @@ _RECURRENT = [
         can_be_watched=True,
         bfloat16_on=("accelerator",),
         small_layers=(1, 1),
+        packs_text=True,
     )
     for name, description in (("srn", "An Elman network"), ("gru", "A GRU"), ("lstm", "An LSTM"))
 ]
-MODELS.update({model.name: model for model in (_TRANSFORMER, *_RECURRENT)})
+MODELS.update({model.name: model for model in (_TRANSFORMER, _GPT2, *_RECURRENT)})

@@ -30,6 +30,17 @@ class Spec:
     cell: str = "transformer"
     attention: str = "none"
     objective: str = "all"
+    norm: str = "auto"
+    positions: str = "sinusoidal"
+    embeddings: str = "auto"
+    max_length: int = 1_024
+    packed: bool = False
+    """Whether a recurrent model must expect several examples in a row."""
+
+    @property
+    def is_gpt2(self) -> bool:
+        """Its attention has biases, and its hidden units are GELUs without dropout."""
+        return self.cell == "gpt2"
 
 
 def attention_mask(queries: Rows, keys: Rows, causal: bool) -> jax.Array:
@@ -46,6 +57,14 @@ def sinusoids(length: int, width: int) -> np.ndarray:
     feature = np.arange(width)
     angle = np.arange(length)[:, None] / 10_000 ** ((feature - feature % 2) / width)
     return np.where(feature % 2, np.cos(angle), np.sin(angle)).astype(np.float32)
+
+
+def rotate(x_BHLD: jax.Array, positions_BL: jax.Array) -> jax.Array:
+    """Turns each pair of features by an angle that grows with position (Su et al. 2021)."""
+    half = x_BHLD.shape[-1] // 2
+    angle = positions_BL[:, None, :, None] * 10_000 ** (-np.arange(half, dtype=np.float32) / half)
+    cos, sin, (first, second) = jnp.cos(angle), jnp.sin(angle), jnp.split(x_BHLD, 2, axis=-1)
+    return jnp.concatenate([first * cos - second * sin, first * sin + second * cos], axis=-1)
 
 
 def _xavier(fan_in: int, fan_out: int) -> nn.initializers.Initializer:
@@ -101,17 +120,26 @@ class Dense(nn.Module):
 
 
 class Embedding(nn.Module):
-    """Token vectors scaled by the root of the width, plus position codes."""
+    """Token vectors scaled by the root of the width, plus any position codes."""
 
     spec: Spec
 
     def setup(self) -> None:
-        shape = self.spec.vocab_size, self.spec.width
+        spec = self.spec
+        shape = spec.vocab_size, spec.width
         self.table = self.param("table", _xavier(*shape), shape)
+        if spec.positions == "learned":  # They start as large as the sinusoids are.
+            start = nn.initializers.normal(math.sqrt(0.5))
+            self.places = self.param("positions", start, (spec.max_length, spec.width))
 
     def __call__(self, rows: Rows, longest: int) -> jax.Array:
-        x_BLD, width = look_up(self.table, rows.tokens), self.spec.width
-        return x_BLD * math.sqrt(width) + jnp.asarray(sinusoids(longest, width))[rows.positions]
+        spec = self.spec
+        x_BLD = look_up(self.table, rows.tokens) * math.sqrt(spec.width)
+        if spec.positions == "sinusoidal":
+            return x_BLD + jnp.asarray(sinusoids(longest, spec.width))[rows.positions]
+        if spec.positions == "learned":
+            return x_BLD + look_up(self.places[:longest], rows.positions)
+        return x_BLD
 
     def logits(self, x_BLD: jax.Array) -> jax.Array:
         """The output layer that is tied to the table."""
@@ -119,7 +147,7 @@ class Embedding(nn.Module):
 
 
 class Attention(nn.Module):
-    """Multi-head attention without biases, to `x` itself or to a memory.
+    """Multi-head attention, to `x` itself or to a memory.
 
     While the "cache" collection is mutable, causal self-attention appends its keys and values to
     those of earlier calls, and attention to a memory projects it on the first call only.
@@ -135,17 +163,21 @@ class Attention(nn.Module):
         mask_BLM: jax.Array,
         noise: jax.Array | None,
         memory_BMD: jax.Array | None = None,
+        positions_BL: jax.Array | None = None,
     ) -> jax.Array:
         spec = self.spec
         caching = self.is_mutable_collection("cache") and not self.is_initializing()
 
         def project(name: str, x: jax.Array, parts: int) -> list[jax.Array]:
-            y = Dense(spec, spec.width, parts, use_bias=False, name=name)(x)
+            y = Dense(spec, spec.width, parts, use_bias=spec.is_gpt2, name=name)(x)
             heads = [part.reshape(*x.shape[:2], spec.heads, -1) for part in jnp.split(y, parts, -1)]
             return [part.swapaxes(1, 2) for part in heads]
 
         if memory_BMD is None:
             query, key, value = project("query_key_value", x_BLD, 3)
+            if spec.positions == "rotary":
+                assert positions_BL is not None
+                query, key = rotate(query, positions_BL), rotate(key, positions_BL)
             if caching and self.causal:
                 key, value = self._extend_cache(key, value, mask_BLM.shape[-1])
         else:
@@ -169,7 +201,8 @@ class Attention(nn.Module):
             watching.note_attention(self, part, attend(one_hot_BHMM))
         mixed_BLD = watching.mask_heads(self, attend(value))
         mixed_BLD = mixed_BLD.swapaxes(1, 2) * (1 if keep_BHLM is None else 1 / (1 - spec.dropout))
-        return Dense(spec, spec.width, use_bias=False, name="out")(mixed_BLD.reshape(x_BLD.shape))
+        out = Dense(spec, spec.width, use_bias=spec.is_gpt2, name="out")
+        return out(mixed_BLD.reshape(x_BLD.shape))
 
     def _extend_cache(self, key: jax.Array, value: jax.Array, length: int) -> list[jax.Array]:
         shape = (*key.shape[:2], length, key.shape[3])
@@ -184,7 +217,7 @@ class Attention(nn.Module):
 
 
 class FeedForward(nn.Module):
-    """One hidden layer of ReLUs."""
+    """One hidden layer."""
 
     spec: Spec
 
@@ -193,7 +226,9 @@ class FeedForward(nn.Module):
         spec = self.spec
         hidden = Dense(spec, spec.ff_width, name="hidden")(x_BLD.reshape(-1, spec.width))
         keep = Dropout(spec.dropout).mask(hidden.shape, noise)
-        if keep is None:
+        if spec.is_gpt2:
+            hidden = nn.gelu(hidden, approximate=True)
+        elif keep is None:
             hidden = nn.relu(hidden)
         else:
             hidden = pointwise.relu_dropout(hidden, keep, spec.dropout)
@@ -215,6 +250,7 @@ class Block(nn.Module):
         noise: jax.Array | None,
         memory_BMD: jax.Array | None = None,
         memory_mask_BLM: jax.Array | None = None,
+        positions_BL: jax.Array | None = None,
     ) -> jax.Array:
         def residual(x: jax.Array, layer: nn.Module, *arguments: jax.Array | None) -> jax.Array:
             norm, dropout = LayerNorm(name=f"{layer.name}_norm"), Dropout(self.spec.dropout)
@@ -223,7 +259,7 @@ class Block(nn.Module):
             return norm(x + dropout(layer(x, *arguments), noise))
 
         attention = Attention(self.spec, self.causal, name="attention")
-        x_BLD = residual(x_BLD, attention, mask_BLL, noise)
+        x_BLD = residual(x_BLD, attention, mask_BLL, noise, None, positions_BL)
         if memory_BMD is not None:
             attention = Attention(self.spec, name="cross_attention")
             x_BLD = residual(x_BLD, attention, memory_mask_BLM, noise, memory_BMD)

@@ -1,4 +1,4 @@
-"""SRN, GRU and LSTM, as a language model and as an encoder-decoder. A row holds one example.
+"""SRN, GRU and LSTM, as a language model and as an encoder-decoder.
 
 Cells and initial weights follow PyTorch's definitions, with one bias where two would be redundant.
 """
@@ -15,6 +15,7 @@ from hierjax.models import scanning, watching
 from hierjax.models.arithmetic import MASKED
 from hierjax.models.dropout import Dropout
 from hierjax.models.layers import Spec, look_up
+from hierjax.models.output import Head
 
 LOCATIONS = 256
 """The source positions that location-based attention has weights for."""
@@ -52,6 +53,8 @@ def _step(
 ) -> tuple[Any, Any]:
     """The next states; and the top layer's output or, if `watched`, all of them and attention."""
     new, weights_BM = x["input"], None
+    if "goes_on" in x:
+        states = jax.tree.map(lambda state: state * x["goes_on"], states)
     if "memory" in fixed:
         query = times("query", states[-1][0])
         if "keys" in fixed:
@@ -98,6 +101,8 @@ class Stack(nn.Module):
                 fixed[f"{kind}_{layer}"] = _uniform(self, f"{kind}_{layer}", width, gates)
 
         xs = {"real": (rows.segments.T > 0)[..., None].astype(float)}
+        if spec.packed:  # Each example starts from zeros.
+            xs["goes_on"] = (rows.positions.T > 0)[..., None].astype(float)
         if memory is None:
             xs["input"] = _linear(spec, words_LBD, kernels.pop("input_0")) + fixed.pop("bias_0")
         else:
@@ -162,6 +167,7 @@ class Recurrent(nn.Module):
         source: Rows | None = None,
         noise: jax.Array | None = None,
         context: Rows | None = None,
+        states_only: bool = False,
     ) -> jax.Array:
         spec = self.spec
         states: Any = None
@@ -177,7 +183,12 @@ class Recurrent(nn.Module):
 
         kernel = _uniform(self, "output", spec.width, spec.width, spec.vocab_size)
         bias_V = _uniform(self, "output_bias", spec.width, spec.vocab_size)
-        return _linear(spec, outputs_BLD, kernel) + bias_V
+        return outputs_BLD if states_only else _linear(spec, outputs_BLD, kernel) + bias_V
+
+    @nn.nowrap
+    def head(self, params: Any) -> Head:
+        """The output layer."""
+        return Head(params["output_bias"], params["output"])
 
 
 def _linear(spec: Spec, x: jax.Array, kernel: jax.Array) -> jax.Array:

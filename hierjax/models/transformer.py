@@ -2,7 +2,10 @@
 
 Both map packed `inputs` to next-token logits. In cached decoding `inputs` holds only the newest
 tokens, and `context` gives the segments and positions of everything that the cache has room for.
+With `states_only` they stop short of the output layer, which `head` gives.
 """
+
+from typing import Any
 
 import flax.linen as nn
 import jax
@@ -10,13 +13,59 @@ import jax
 from hierjax.data.packing import Rows
 from hierjax.models.dropout import Dropout
 from hierjax.models.layers import Block, Dense, Embedding, LayerNorm, Spec, attention_mask
+from hierjax.models.output import Head
 from hierjax.models.watching import note_hidden
 
 
-class LanguageModel(nn.Module):
-    """Decoder only, as in Murty et al. (2023): norms after each block, an untied output layer."""
-
+class _Transformer(nn.Module):
     spec: Spec
+
+    usual_norm = "post"
+    usual_embeddings = "untied"
+
+    @nn.nowrap
+    def head(self, params: Any) -> Head:
+        """The output layer."""
+        if self._is_tied():
+            return Head(params["output_bias"], table=params["embedding"]["table"])
+        return Head(**params["output"])
+
+    @nn.nowrap
+    def _is_tied(self) -> bool:
+        return self.spec.embeddings.replace("auto", self.usual_embeddings) == "tied"
+
+    @nn.nowrap
+    def _stack(
+        self,
+        part: str,
+        x_BLD: jax.Array,
+        rows: Rows,
+        context: Rows,
+        noise: jax.Array | None,
+        memory: tuple[jax.Array | None, jax.Array | None] = (None, None),
+    ) -> jax.Array:
+        """The layers of the encoder or decoder. `memory` is what a decoder reads, and its mask."""
+        spec, causal = self.spec, part == "decoder"
+        norm_first = spec.norm.replace("auto", self.usual_norm) == "pre"
+        mask_BLL = attention_mask(rows, context, causal)
+        x_BLD = Dropout(spec.dropout)(x_BLD, noise)
+        for layer in range(spec.layers):
+            block = Block(spec, causal, norm_first, name=f"{part}_{layer}")
+            x_BLD = block(note_hidden(self, part, x_BLD), mask_BLL, noise, *memory, rows.positions)
+        return note_hidden(
+            self, part, LayerNorm(name=f"{part}_norm")(x_BLD) if norm_first else x_BLD
+        )
+
+    @nn.nowrap
+    def _logits(self, embedding: Embedding, x_BLD: jax.Array) -> jax.Array:
+        size = self.spec.vocab_size
+        if not self._is_tied():
+            return Dense(self.spec, size, name="output")(x_BLD)
+        return embedding.logits(x_BLD) + self.param("output_bias", nn.initializers.zeros, (size,))
+
+
+class LanguageModel(_Transformer):
+    """Decoder only. As in Murty et al. (2023): norms after each block, an untied output layer."""
 
     @nn.compact
     def __call__(
@@ -25,21 +74,19 @@ class LanguageModel(nn.Module):
         source: None = None,
         noise: jax.Array | None = None,
         context: Rows | None = None,
+        states_only: bool = False,
     ) -> jax.Array:
-        spec, context = self.spec, context or inputs
-        mask_BLL = attention_mask(inputs, context, causal=True)
-        x_BLD = Embedding(spec, name="embedding")(inputs, context.tokens.shape[1])
-        x_BLD = Dropout(spec.dropout)(x_BLD, noise)
-        for layer in range(spec.layers):
-            block = Block(spec, causal=True, norm_first=False, name=f"decoder_{layer}")
-            x_BLD = block(note_hidden(self, "decoder", x_BLD), mask_BLL, noise)
-        return Dense(spec, spec.vocab_size, name="output")(note_hidden(self, "decoder", x_BLD))
+        context, embedding = context or inputs, Embedding(self.spec, name="embedding")
+        x_BLD = embedding(inputs, context.tokens.shape[1])
+        x_BLD = self._stack("decoder", x_BLD, inputs, context, noise)
+        return x_BLD if states_only else self._logits(embedding, x_BLD)
 
 
-class EncoderDecoder(nn.Module):
+class EncoderDecoder(_Transformer):
     """As in OpenNMT: norms before each block and at the end, one table for input and output."""
 
-    spec: Spec
+    usual_norm = "pre"
+    usual_embeddings = "tied"
 
     @nn.compact
     def __call__(
@@ -48,26 +95,14 @@ class EncoderDecoder(nn.Module):
         source: Rows,
         noise: jax.Array | None = None,
         context: Rows | None = None,
+        states_only: bool = False,
     ) -> jax.Array:
-        spec, context = self.spec, context or inputs
-        embedding = Embedding(spec, name="embedding")
-
+        context, embedding = context or inputs, Embedding(self.spec, name="embedding")
         # Once the cache holds the projected memory, this is dead code and the compiler drops it.
-        mask_BMM = attention_mask(source, source, causal=False)
-        memory_BMD = Dropout(spec.dropout)(embedding(source, source.tokens.shape[1]), noise)
-        for layer in range(spec.layers):
-            block = Block(spec, causal=False, norm_first=True, name=f"encoder_{layer}")
-            memory_BMD = block(note_hidden(self, "encoder", memory_BMD), mask_BMM, noise)
-        memory_BMD = note_hidden(self, "encoder", LayerNorm(name="encoder_norm")(memory_BMD))
+        memory_BMD = embedding(source, source.tokens.shape[1])
+        memory_BMD = self._stack("encoder", memory_BMD, source, source, noise)
 
-        mask_BLL = attention_mask(inputs, context, causal=True)
-        mask_BLM = attention_mask(inputs, source, causal=False)
-        x_BLD = Dropout(spec.dropout)(embedding(inputs, context.tokens.shape[1]), noise)
-        for layer in range(spec.layers):
-            block = Block(spec, causal=True, norm_first=True, name=f"decoder_{layer}")
-            x_BLD = block(
-                note_hidden(self, "decoder", x_BLD), mask_BLL, noise, memory_BMD, mask_BLM
-            )
-        bias_V = self.param("output_bias", nn.initializers.zeros, (spec.vocab_size,))
-        x_BLD = note_hidden(self, "decoder", LayerNorm(name="decoder_norm")(x_BLD))
-        return embedding.logits(x_BLD) + bias_V
+        memory = memory_BMD, attention_mask(inputs, source, causal=False)
+        x_BLD = embedding(inputs, context.tokens.shape[1])
+        x_BLD = self._stack("decoder", x_BLD, inputs, context, noise, memory)
+        return x_BLD if states_only else self._logits(embedding, x_BLD)

@@ -59,6 +59,7 @@ class Result:
         """The `headline` in words. Runs can share a test or an axis only if this is the same."""
         split, metric = self.headline
         kind = self.config.eval.diagnostic if metric == "diagnostic" else "auto"
+        kind = self.data_facts.get("scales", {}).get(split, kind)
         return f"{split} {metric}" + ("" if kind == "auto" else f" {kind}")
 
     @property

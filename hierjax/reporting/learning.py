@@ -34,13 +34,14 @@ def grid(panels: Sequence[tuple[Result, str]], plot: Plot, columns: int) -> Figu
     """The curves of each run under its title."""
     drawing, cells = style.panels(len(panels), columns, sharey=True)
     for axes, (result, title) in zip(cells, panels, strict=True):
-        _curves(axes, result, plot, title)
+        draw(axes, result, plot, title)
     for axes in cells[::columns]:
         axes.set_ylabel(plot.label)
     return style.with_legend(drawing)
 
 
-def _curves(axes: Axes, result: Result, plot: Plot, title: str) -> None:
+def draw(axes: Axes, result: Result, plot: Plot, title: str) -> None:
+    """One panel."""
     curves = result.curves(plot.split, plot.metric)
     steps, marker = curves.index, "o" if len(curves) == 1 else None
     axes.fill_between(steps, curves.min(axis=1), curves.max(axis=1), color="0.88", label="range")
@@ -54,7 +55,7 @@ def _curves(axes: Axes, result: Result, plot: Plot, title: str) -> None:
 
     axes.set_title(f"{textwrap.fill(title, 40)}\n{notes(result)}", parse_math=False, fontsize=10)
     style.steps_axis(axes)
-    style.frame(axes, shares=plot.metric != "loss")
+    style.frame(axes, shares=style.is_share(plot.metric))
 
 
 def notes(result: Result, size: bool = True) -> str:

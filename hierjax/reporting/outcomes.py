@@ -71,5 +71,5 @@ def _draw(key: str, measure: str, lines: Lines) -> Figure:
     unfinished = "" if all(result.finished for result in results) else "; some runs are unfinished"
     axes.set_title(f"Each seed, and the mean with its 95% interval{unfinished}", size=10)
     axes.set(xlabel=key, ylabel=measure)
-    style.frame(axes, shares=results[0].headline[1] != "loss")
+    style.frame(axes, shares=style.is_share(results[0].headline[1]))
     return style.with_legend(figure, columns=2) if len(lines) > 1 else figure

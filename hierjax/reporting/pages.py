@@ -24,6 +24,7 @@ table {{ border-collapse: collapse; display: block; overflow-x: auto; margin: 1e
 th, td {{ padding: .2em .8em; text-align: left; border-bottom: 1px solid #ddd }}
 td {{ font-variant-numeric: tabular-nums; white-space: nowrap }}
 img {{ max-width: 100% }}
+.word {{ display: inline-block; text-align: center; padding: .1em .4em; margin-bottom: .2em }}
 summary {{ cursor: pointer; font-weight: bold; margin: .6em 0 }}
 </style>
 <h1>{title}</h1>
@@ -32,9 +33,14 @@ summary {{ cursor: pointer; font-weight: bold; margin: .6em 0 }}
 """
 
 
+def page(title: str, parts: Iterable[str]) -> str:
+    """`title` is text, and `parts` are HTML."""
+    return _PAGE.format(title=html.escape(title), body="\n".join(parts))
+
+
 def write_page(path: Path, title: str, parts: Iterable[str]) -> None:
-    """Writes a page. `title` is text, and `parts` are HTML."""
-    write_atomically(path, _PAGE.format(title=html.escape(title), body="\n".join(parts)))
+    """Writes a `page`."""
+    write_atomically(path, page(title, parts))
 
 
 def details(title: str, content: str, is_open: bool = False) -> str:

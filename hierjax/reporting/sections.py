@@ -18,6 +18,8 @@ class Content(NamedTuple):
     """HTML for the top of the page."""
     notes: Sequence[str] = ()
     """Sentences without which the tables could be misread. The terminal shows them too."""
+    passages: Sequence[tuple[str, str]] = ()
+    """Further parts of the page, after the figures: each a title, and its HTML."""
 
 
 Section: TypeAlias = Callable[[Sequence[Result]], Content]

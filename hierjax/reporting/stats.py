@@ -32,6 +32,18 @@ def mean(values: pd.Series) -> Estimate:
     return _bootstrap(np.mean, values.to_numpy())
 
 
+def over_seeds_and_items(values_SN: np.ndarray) -> Estimate:
+    """The mean, with an interval from drawing both seeds and items again (Owen 2007)."""
+    rng, means = np.random.default_rng(0), []
+    for _ in range(_RESAMPLES // _BATCH // 4):
+        by_seed, by_item = (
+            rng.multinomial(size, np.full(size, 1 / size), _BATCH) / size
+            for size in values_SN.shape
+        )
+        means.append(((by_seed @ values_SN) * by_item).sum(axis=1))
+    return Estimate(float(values_SN.mean()), *np.quantile(means, [0.025, 0.975]).tolist())
+
+
 def difference(values: pd.Series, baseline: pd.Series) -> Estimate:
     """The difference of two means, with a two-sided permutation test. Seeds are not paired."""
     samples = values.to_numpy(), baseline.to_numpy()

@@ -10,6 +10,11 @@ BLUE, VERMILION, GREEN, PINK, ORANGE = "#0072B2", "#D55E00", "#009E73", "#CC79A7
 COLOURS = (BLUE, VERMILION, GREEN, PINK, ORANGE, "#56B4E9", "#000000", "#999999")
 
 
+def is_share(metric: str) -> bool:
+    """Whether a metric that is drawn runs from 0 to 1."""
+    return metric not in ("loss", "perplexity")
+
+
 def frame(axes: Axes, shares: bool = False) -> None:
     """Leaves two spines and, for `shares`, runs the y axis from 0 to 100%."""
     axes.spines[["top", "right"]].set_visible(False)

@@ -12,7 +12,7 @@ from typing import NamedTuple, TypeAlias
 from absl import logging
 from ml_collections import ConfigDict
 
-from hierjax.config import Plan, parse_seeds, settings
+from hierjax.config import Plan, inheriting, parse_seeds, settings
 from hierjax.core.experiment import Share
 from hierjax.core.study import Data
 from hierjax.errors import InputError, RunError
@@ -47,11 +47,14 @@ def run(
             raise InputError("the hosts have different settings. Run the same command on each.")
         jobs = _with_precision(plan, workdir, jobs, world)
         due = world.lead(lambda: _unfinished(plan, workdir, jobs, profile))
-        queue = _Queue(world.name, {point: jobs[point] for point in due}, plan, profile)
-        partitions = cluster.partitions(world, queue.partitions(world))
-        for partition in partitions:
-            compiled.stop_cache_if_unsafe(partition.devices)
-        shares = world.gather(queue.drain(partitions))
+        shares = []
+        for number, stage in enumerate(inheriting.stages({p: jobs[p].config for p in due})):
+            hosts = world.subset(f"stage{number}") if number else world
+            queue = _Queue(world.name, {point: jobs[point] for point in stage}, plan, profile)
+            partitions = cluster.partitions(hosts, queue.partitions(world))
+            for partition in partitions:
+                compiled.stop_cache_if_unsafe(partition.devices)
+            shares += world.gather(queue.drain(partitions))
         interrupts.request(max(world.gather(interrupts.pending())))
     failed = {point: cause for share in shares for point, cause in share.items()}
     interrupts.check()

@@ -17,23 +17,25 @@ if TYPE_CHECKING:
     from hierjax.core.experiment import Share
     from hierjax.training.types import Records
 
+_ALWAYS_MEASURED = ("exact_match", "perplexity", "accuracy")  # One, on any kind of split.
+
 
 def with_stored(config: ConfigDict, folder: RunFolder) -> ConfigDict:
     """`config`, with any splits of the run in `folder` that it does not name."""
     if not folder.exists() or (stored := folder.config()).data.name != config.data.name:
         return config
-    omitted = [s for s, path in stored.data.files.items() if path and not config.data.files.get(s)]
-    for split in omitted:
-        logging.info(
-            "%s keeps its split %s, from %s.", folder.path, split, stored.data.files[split]
-        )
-    return settings.build(config, {f"data.files.{s}": stored.data.files[s] for s in omitted})
+    named = settings.split_files(config)
+    omitted = {key: path for key, path in settings.split_files(stored).items() if key not in named}
+    for key, path in omitted.items():
+        logging.info("%s keeps its split %s, from %s.", folder.path, key.rpartition(".")[2], path)
+    return settings.build(config, omitted)
 
 
 def added(config: ConfigDict, folder: RunFolder) -> list[str]:
     """The splits that `config` names, and the run in `folder` has not."""
     had = folder.provenance()["data"].get("examples", {})
-    return [split for split, path in config.data.files.items() if path and split not in had]
+    named = [key.rpartition(".")[2] for key in settings.split_files(config)]
+    return [split for split in named if split not in had]
 
 
 def score(config: ConfigDict, data: Data, folder: RunFolder, share: Share) -> None:
@@ -48,13 +50,13 @@ def score(config: ConfigDict, data: Data, folder: RunFolder, share: Share) -> No
         if not (new := added(config, folder)):  # Another process has just done it.
             return
         logging.info("%s has finished. Scoring it on %s.", folder.path, ", ".join(new))
-        config = settings.build(folder.config(), {"data": {"files": config.data.files}})
+        config = settings.build(folder.config(), settings.split_files(config))
         experiment = build_experiment(config, study.data_for(data, folder.vocabulary()), share)
         earlier, end = folder.metrics(), folder.ending()["step"]
         seeds, lost = parse_seeds(config.seeds), runs.diverged(earlier)
         sound = [seed for seed in seeds if seed not in lost]
 
-        scored = {row.split for row in earlier if row.metric == "exact_match"}
+        scored = {row.split for row in earlier if row.metric in _ALWAYS_MEASURED}
         scored -= set(new)  # An attempt that was cut short may have left rows.
         rows: list[Row] = []
         predictions: dict[str, Records] = {}

@@ -57,6 +57,7 @@ def _draft(results: Sequence[Result], out: Path) -> str:
         pages.details("Overview", overview.to_html(border=0), is_narrow),
         *(pages.details(t.name.capitalize(), t.html(), t.is_main) for t in found),
         *(pages.figure(out, *figure) for figure in figures),
+        *(pages.details(*passage, is_narrow) for c in contents for passage in c.passages),
         pages.details("Every metric", summary.round(4).to_html(border=0, index=False, na_rep="")),
         pages.details("Settings", setups.table(results).to_html(border=0)),
     ]

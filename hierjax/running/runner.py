@@ -3,12 +3,15 @@
 import contextlib
 import time
 import zlib
+from collections.abc import Mapping
+from typing import Any
 
 from absl import logging
 from ml_collections import ConfigDict
 
 from hierjax.config import parse_seeds, settings
 from hierjax.core.experiment import Experiment, Share
+from hierjax.core.origin import Origin
 from hierjax.core.study import Data, build_experiment, study_of
 from hierjax.errors import InputError
 from hierjax.running import provenance
@@ -26,9 +29,17 @@ _VISIBLE_WITHIN = 90  # Seconds. NFS may remember for a minute that a file was a
 
 
 def train(
-    config: ConfigDict, data: Data, folder: RunFolder, available: Hosts, profile: bool = False
+    config: ConfigDict,
+    data: Data,
+    folder: RunFolder,
+    available: Hosts,
+    profile: bool = False,
+    origin: Origin | None = None,
 ) -> None:
-    """Brings the run to its end. Hosts for which there are no seeds return at once."""
+    """Brings the run to its end. Hosts for which there are no seeds return at once.
+
+    `origin` is given for seeds that join a run, whose `data` already has that run's vocabulary.
+    """
     seeds = parse_seeds(config.seeds)
     shares = available.shares(seeds)
     if available.rank >= len(shares):
@@ -41,14 +52,23 @@ def train(
             raise InputError("the hosts have different data. Give each the same files.")
         guard = stack.enter_context(locks.hold(folder.path)).check if hosts.leads else lambda: None
         step, lacking = hosts.lead(lambda: _open(folder, config, data))
+        study = study_of(config.data.name)
         if vocabulary := hosts.lead(lambda: folder.exists() and folder.vocabulary()):
-            data = study_of(config.data.name).data_for(data, vocabulary)
-        newcomers = _catch_up(config, data, folder, hosts, step, lacking) if lacking else None
+            data = study.data_for(data, vocabulary)
+        if not origin and (lacking or not step):
+            origin = study.origin(config, folder)
+            if origin and not vocabulary:
+                data = study.data_after(data, origin.vocabulary, config)
+        newcomers = None
+        if lacking:
+            newcomers = _catch_up(config, data, folder, hosts, step, lacking, origin)
 
         experiment = build_experiment(config, data, Share(shares[hosts.rank], hosts.devices))
-        hosts.lead(lambda: _begin(experiment, data.fingerprint, folder, hosts, step, newcomers))
+        facts = {"data": {"fingerprint": data.fingerprint, **experiment.data_facts()}}
+        facts |= {"origin": dict(origin.identity)} if origin else {}
+        hosts.lead(lambda: _begin(experiment, facts, folder, hosts, step, newcomers))
         _await_sight_of(folder)
-        trainer, evaluator, stopper = _restore(experiment, folder, step)
+        trainer, evaluator, stopper = _restore(experiment, folder, step, origin)
         schedule = Schedule(
             config.train.steps,
             config.eval.every,
@@ -73,20 +93,27 @@ def _open(folder: RunFolder, config: ConfigDict, data: Data) -> tuple[int, list[
 
 
 def _catch_up(
-    config: ConfigDict, data: Data, folder: RunFolder, hosts: Hosts, step: int, seeds: list[int]
+    config: ConfigDict,
+    data: Data,
+    folder: RunFolder,
+    hosts: Hosts,
+    step: int,
+    seeds: list[int],
+    origin: Origin | None,
 ) -> RunFolder:
     """Trains new seeds up to the others' step, as a run of their own that can itself resume."""
     name = f"seeds_{seeds[0]}-{seeds[-1]}_{zlib.crc32(repr((seeds, step)).encode()):08x}"
     logging.info("%s: bringing %d more seeds up to step %d.", folder.path, len(seeds), step)
     # Its last evaluation is made again with all the seeds, so it can be the short one.
     changes = {"seeds": seeds, "train.steps": step, "eval.final_size": config.eval.size}
-    train(settings.build(config, changes), data, side := RunFolder(folder.adding / name), hosts)
+    side = RunFolder(folder.adding / name)
+    train(settings.build(config, changes), data, side, hosts, origin=origin)
     return side
 
 
 def _begin(
     experiment: Experiment,
-    fingerprint: str,
+    facts: Mapping[str, Any],
     folder: RunFolder,
     hosts: Hosts,
     step: int,
@@ -104,8 +131,7 @@ def _begin(
         f"{len(hosts.counts)} hosts; on this one " if len(hosts.counts) > 1 else "",
         layout.describe(len(experiment.seeds)),
     )
-    data = {"fingerprint": fingerprint, **experiment.data_facts()}
-    facts = {"parameters": experiment.learner.parameter_count, "data": data}
+    facts = {"parameters": experiment.learner.parameter_count, **facts}
     launch = provenance.launch(step, layout, len(hosts.counts))
     folder.begin(
         config, experiment.vocabulary(), facts, launch, study_of(config.data.name).own_code(config)
@@ -129,12 +155,14 @@ def _await_sight_of(folder: RunFolder) -> None:
 
 
 def _restore(
-    experiment: Experiment, folder: RunFolder, step: int
+    experiment: Experiment, folder: RunFolder, step: int, origin: Origin | None
 ) -> tuple[Trainer, Evaluator, stopping.Stopper | None]:
     learner, stop = experiment.learner, experiment.config.stop
     saved, shapes = Reader(folder.saves, step, experiment.seeds), learner.state_shapes
     saved_S = saved.state(shapes) if step else None
     trainer = Trainer(learner, experiment.seeds, experiment.layout, saved_S, step)
+    if origin and not step:
+        trainer.replace_params(experiment.inheritance(origin))
     evaluator = experiment.evaluator()
     if not stop.patience:
         return trainer, evaluator, None

@@ -27,7 +27,7 @@ def _is_same(other: RunFolder, config: ConfigDict, fingerprint: str) -> bool:
             other.has_finished(config)
             and other.config().eval == config.eval
             and other.config().checkpoint.snapshot_every == config.checkpoint.snapshot_every
-            and not other.code()
+            and not (other.code() or config.train.init_from)
             and not damage.find(other)
         )
     except (InputError, OSError):

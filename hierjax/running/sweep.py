@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from absl import logging
 
-from hierjax.config import Plan
+from hierjax.config import Plan, inheriting
 from hierjax.core.study import study_of
 from hierjax.errors import InputError
 from hierjax.running import further_splits
@@ -34,6 +34,9 @@ def train(
     for study in dict.fromkeys(studies.values()):
         study.check_together(list(plan.points.values()))
     lacking = {p: lack for p, config in points.items() if (lack := studies[p].lacks(config))}
+    for point, config in points.items():
+        if (origin := inheriting.point_of(config)) and origin in lacking:
+            lacking[point] = lacking[origin]
     if len(lacking) == len(points):  # Nothing could run, and planning the data will say why.
         lacking = {}
     points = {point: config for point, config in points.items() if point not in lacking}
@@ -45,6 +48,8 @@ def train(
         sweep_folders.check(workdir, list(plan.points))
     for point, config in points.items():
         folders[point].check(config)
+        if not folders[point].exists() and inheriting.point_of(config) not in points:
+            studies[point].origin(config, folders[point])
         own_code = studies[point].own_code(config)
         if folders[point].exists() and folders[point].code() != own_code:
             raise InputError(

@@ -6,7 +6,11 @@ from ml_collections import ConfigDict
 
 from hierjax.models.catalog import MODELS
 
+VARIANTS = ("model.norm", "model.positions", "model.embeddings")
+"""The keys that only our own Transformer reads."""
+
 _CELLS = {"transformer": "Transformer", "srn": "simple recurrent", "gru": "GRU", "lstm": "LSTM"}
+_CELLS |= {"gpt2": "GPT-2"}
 _RECURRENT = ("srn", "gru", "lstm")
 
 
@@ -19,7 +23,8 @@ def model_in_words(config: ConfigDict) -> str:
     attention = "" if model.attention == "none" else f" with {model.attention} attention"
     layers = f"{model.layers}" if is_lm else f"{model.layers}+{model.layers}"
     size = f"{layers} layer{'' if layers == '1' else 's'} of width {model.width}"
-    return f"{_CELLS.get(model.cell, model.cell)} {kind}{attention}, {size}"
+    origin = f", begun from {config.train.init_from}" if config.train.init_from else ""
+    return f"{_CELLS.get(model.cell, model.cell)} {kind}{attention}, {size}{origin}"
 
 
 def unused_keys(config: ConfigDict) -> Iterator[str]:
@@ -36,5 +41,9 @@ def unused_keys(config: ConfigDict) -> Iterator[str]:
         yield "model.objective"
     if not (kind and kind.packs):
         yield "train.examples_per_row"
-    if not config.data.noise_percent:
-        yield "data.noise"
+    if model.module or model.cell != "transformer":
+        yield from VARIANTS
+    if model.cell != "gpt2" and model.positions != "learned":
+        yield "model.max_length"
+    if not config.train.init_from:
+        yield "train.init_words"

@@ -1,43 +1,38 @@
 """A sequence model on a corpus that all seeds share."""
 
 import functools
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any
 
-import jax
 import numpy as np
 from ml_collections import ConfigDict
 
 from hierjax.core.experiment import EVERYTHING, Experiment, Share
+from hierjax.core.origin import Origin
 from hierjax.data import deal_cache, dealing, packing
 from hierjax.data.batching import Shuffler
 from hierjax.data.corpus import Corpus, Examples
-from hierjax.models.arithmetic import Arithmetic
-from hierjax.models.layers import Spec
-from hierjax.models.recurrent import LOCATIONS
 from hierjax.sequences import evaluation, evidence, scoring
+from hierjax.sequences.building import build_task, inheritance
 from hierjax.sequences.tasks import SequenceTask
-from hierjax.sequences.traits import model_of, sequence_study
-from hierjax.training import precision
-from hierjax.training.types import Dataset, Evaluator
-
-_MOST_PER_ROW = 16
+from hierjax.sequences.traits import sequence_study
+from hierjax.training.types import Dataset, Evaluator, Params
 
 
-class SequenceExperiment(Experiment):
-    """One config on its corpus."""
+class PackedExperiment(Experiment):
+    """A sequence model, and its training examples in packed rows."""
 
-    def __init__(self, config: ConfigDict, corpus: Corpus, share: Share = EVERYTHING) -> None:
-        self.corpus = corpus = corpus.for_model()
-        self._study = sequence_study(config.data.name)
-        self.code = self._study.own_code(config)
-        self.task = build_task(config, corpus.vocab.known, scoring.auxiliaries(corpus), self.code)
+    most_per_row = 16
+
+    def __init__(
+        self, config: ConfigDict, corpus: Corpus, task: SequenceTask, code: bytes, share: Share
+    ) -> None:
+        self.corpus, self.task, self.code = corpus, task, code
         examples, train = corpus.splits["train"], config.train
-        self.task.check_length(int(examples.lengths[:, 0].max()))
-        most = _MOST_PER_ROW if self.task.packs else 1
+        most = self.most_per_row if task.packs else 1
         divisors = [n for n in range(1, most + 1) if train.batch_size % n == 0]
         self.deal = deal_cache.best_deal(
-            packing.stream_sizes(examples, self.task.encoder),
+            packing.stream_sizes(examples, task.encoder),
             [train.examples_per_row] if train.examples_per_row else divisors,
         )
         if corpus.own_train:
@@ -66,6 +61,29 @@ class SequenceExperiment(Experiment):
         store = packing.store(Examples.join(list(own.values())))
         return Dataset(store, order, packing.Packer(tuple(widths.tolist())).pack)
 
+    def inheritance(self, origin: Origin) -> Callable[[int, Params], Params]:
+        return inheritance(self.config, self.code, self.corpus.vocab, origin)
+
+    def data_facts(self) -> dict[str, Any]:
+        return {
+            "examples": {name: len(part) for name, part in self.corpus.splits.items()},
+            "examples_per_row": self.deal.rows.shape[1],
+            "real_token_share": round(self.deal.fill, 4),
+        }
+
+
+class SequenceExperiment(PackedExperiment):
+    """One config on its corpus of pairs."""
+
+    def __init__(self, config: ConfigDict, corpus: Corpus, share: Share = EVERYTHING) -> None:
+        corpus, self._study = corpus.for_model(), sequence_study(config.data.name)
+        code = self._study.own_code(config)
+        task = build_task(config, corpus.vocab.known, scoring.auxiliaries(corpus), code)
+        task.check_length(int(corpus.splits["train"].lengths[:, 0].max()))
+        for part in corpus.splits.values():
+            task.check_positions(int(packing.stream_sizes(part, task.encoder).max()))
+        super().__init__(config, corpus, task, code, share)
+
     @functools.cached_property
     def _design(self) -> evidence.Design:
         return evidence.design(self.config, self.corpus, self._study.kinds)
@@ -91,26 +109,10 @@ class SequenceExperiment(Experiment):
     def data_facts(self) -> dict[str, Any]:
         """The corpus, its packing, and what its splits can show."""
         corpus, sizes = self.corpus, (self.config.eval.size, self.config.eval.final_size)
-        return {
-            "examples": {name: len(part) for name, part in corpus.splits.items()},
+        return super().data_facts() | {
             "longest_target": max(int(p.lengths[:, 1].max()) for p in corpus.splits.values()),
             "markers": corpus.markers(),
-            "examples_per_row": self.deal.rows.shape[1],
-            "real_token_share": round(self.deal.fill, 4),
             "unknown_words": corpus.unknown_words(),
             "labelled": list(corpus.labels),
             "evidence": self._design.facts(*sizes),
         }
-
-
-def build_task(
-    config: ConfigDict, vocab_size: int, choices: tuple[int, ...] = (), code: bytes = b""
-) -> SequenceTask:
-    """The task and model that a config asks for. `code` is the file that `model.module` names."""
-    model, encoder = model_of(config, code), config.model.name == "seq2seq"
-    arithmetic = Arithmetic(precision.choose(config), for_cpu=jax.default_backend() == "cpu")
-    keys = "layers", "width", "heads", "ff_width", "dropout", "cell", "attention", "objective"
-    spec = Spec(vocab_size, arithmetic=arithmetic, **{key: config.model[key] for key in keys})
-    longest = LOCATIONS if spec.attention == "location" else None
-    network, prefix = model.build(spec, encoder), spec.objective == "prefix"
-    return SequenceTask(network, encoder, choices, prefix, model.packs, longest, vocab_size)

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from absl import logging
@@ -11,26 +12,25 @@ from absl import logging
 from hierjax.core.run import Run, tidy, tidy_both
 from hierjax.data.corpus import Examples
 from hierjax.data.pairs import DEFAULT_MARKER, Pair
-from hierjax.data.readers import files, markers, text
-from hierjax.data.readers.fields import listing
+from hierjax.data.readers import files, frames, markers, sentences, text
+from hierjax.data.readers.fields import Fields, listing
 from hierjax.data.vocab import START, Vocab
 from hierjax.errors import InputError
-from hierjax.sequences.traits import model_of
+from hierjax.sequences.model_run import ModelRun
+from hierjax.sequences.model_study import model_of
 from hierjax.storage import runs
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from hierjax.sequences.inspection import Inspector
-    from hierjax.sequences.tasks import SequenceTask
 
 
-class SequenceRun(Run):
+class SequenceRun(ModelRun):
     """A run of a sequence model. A source ends in its task marker, unless the run adds one."""
 
     def __init__(self, folder: runs.RunFolder) -> None:
         super().__init__(folder)
-        self.vocab = Vocab(**folder.vocabulary())
         self._data = folder.provenance()["data"]
         self.markers: list[str] = self._data["markers"]
         given = markers.one_word(text.normalize(self.config.data.marker))
@@ -42,6 +42,19 @@ class SequenceRun(Run):
         if source.split()[-1] not in self.markers:
             known = " or ".join(self.markers[:10])
             raise InputError(f"the source has no task marker. End it with {known}.")
+
+    def score(self, data: Any, **options: Any) -> pd.DataFrame:
+        """For sources and targets; or in a language model, also for choices and sentences."""
+        path = frames.as_path(data, "data")
+        if self.config.model.name == "lm" and (options or self._holds_sentences(path)):
+            return super().score(path, **options)
+        return Run.score(self, path, **options)
+
+    def _holds_sentences(self, path: str) -> bool:
+        if not Path(path).is_file():  # A pipe can be read only once.
+            return bool(path) and Path(path).is_dir()
+        content = files.read_bytes(path, "the file to score")
+        return sentences.holds_sentences(content, path, Fields(self.config.data.columns))
 
     def tokens(self, source: str, target: str = "", part: str | None = None) -> list[str]:
         """What stands at each position of `hidden_states` and `attention`."""
@@ -143,11 +156,6 @@ class SequenceRun(Run):
     def _doubt(self, sources: list[str]) -> None:
         if unmarked := [source for source in sources if source.split()[-1] not in self.markers]:
             logging.warning("%r has no task marker, as every source in training had.", unmarked[0])
-
-    def _build(self) -> SequenceTask:
-        from hierjax.sequences.experiment import build_task
-
-        return build_task(self.config, self.vocab.known, code=self.folder.code())
 
     def _part(self, part: str | None, *extra: str) -> str:
         has_encoder = self.config.model.name == "seq2seq"

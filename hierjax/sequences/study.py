@@ -11,16 +11,14 @@ from ml_collections import ConfigDict
 
 from hierjax.config import settings
 from hierjax.config.catalog import Measure
-from hierjax.config.checks import refuse
 from hierjax.config.settings import Setting
 from hierjax.data.pairs import IN_DISTRIBUTION, SPLITS, Splits
-from hierjax.data.readers import files
 from hierjax.data.vocab import Vocab
 from hierjax.errors import InputError
 from hierjax.models.catalog import MODELS
-from hierjax.sequences import description
+from hierjax.sequences.model_study import MODEL_KEYS
 from hierjax.sequences.splits import MAX_HELD_OUT_SIZE
-from hierjax.sequences.traits import Traits, model_of
+from hierjax.sequences.traits import Traits
 
 if TYPE_CHECKING:
     from hierjax.core.experiment import Experiment, Share
@@ -37,27 +35,15 @@ MIXES = {
     "data.weights": Setting(""),
     "data.fresh": Setting(False),
 }
-MODEL_KINDS = {
-    "model.cell": Setting("transformer", choices=tuple(MODELS)),
-    "model.attention": Setting("none", choices=("none", "content", "location")),
-    "model.objective": Setting("all", choices=("all", "prefix")),
-    "model.module": Setting(""),
-}
 KEYS = {
     "data.dev_size": Setting(1_000, low=1),
     "data.gen_size": Setting(10_000, low=1),
     "data.gen_two_rc_size": Setting(2_000, low=1),
     **MIXES,
-    **MODEL_KINDS,
-    "model.heads": Setting(8, low=1),
-    "model.ff_width": Setting(2048, low=1, high=262_144),
-    "train.examples_per_row": Setting(0, high=64),
-    "stop.patience": Setting(0),
+    **MODEL_KEYS,
     "eval.diagnostic": Setting("auto"),
 }
 
-# In a narrower model, rounding the operands takes a CPU nearly as long as the products save.
-_LEAST_WIDTH_FOR_CPU_BFLOAT16 = 128
 _OVERVIEW = [
     ("train", "exact_match"),
     ("dev", "exact_match"),
@@ -79,23 +65,13 @@ class SequenceStudy(Traits):
     keys = KEYS
 
     def check(self, config: ConfigDict) -> None:
-        train = config.train
-        if not train.batch_size:
-            raise InputError(
-                "train.batch_size=0 is too small for a sequence model. Give at least 1."
-            )
-        _check_model(config)
+        super().check(config)
         if not re.fullmatch(
             r"auto|first_word|parting|output|[1-9][0-9]{0,2}", config.eval.diagnostic
         ):
             raise InputError(
                 f"eval.diagnostic={config.eval.diagnostic} is not known. Use auto, first_word, "
                 "parting, output, or a word's number, such as 2."
-            )
-        if train.examples_per_row and train.batch_size % train.examples_per_row:
-            raise InputError(
-                f"train.examples_per_row={train.examples_per_row} does not divide "
-                f"train.batch_size={train.batch_size}. Give a divisor, or 0 to have one chosen."
             )
 
     def presets(self) -> Mapping[str, Callable[[ConfigDict], ConfigDict]]:
@@ -126,12 +102,6 @@ class SequenceStudy(Traits):
         }
         return settings.build(config, overrides)
 
-    def suits_bfloat16(self, config: ConfigDict, on_cpu: bool) -> bool:
-        places = model_of(config).bfloat16_on
-        if on_cpu:
-            return "cpu" in places and config.model.width >= _LEAST_WIDTH_FOR_CPU_BFLOAT16
-        return "accelerator" in places
-
     def headline(self, config: ConfigDict, measured: Sequence[Measure]) -> Measure:
         """How hierarchical the run is; or failing that, how right."""
         others = [split for split, _ in measured if split not in IN_DISTRIBUTION]
@@ -152,6 +122,13 @@ class SequenceStudy(Traits):
     def data_for(self, data: Corpus, stored: Mapping[str, Any]) -> Corpus:
         return dataclasses.replace(data, model_words=stored["words"])
 
+    def data_after(self, data: Corpus, origin: Mapping[str, Any], config: ConfigDict) -> Corpus:
+        """Pairs are scored word by word, so a vocabulary of pieces is never kept."""
+        kind = origin.get("tokenizer", {}).get("model", {}).get("type", "WordLevel")
+        kept = origin["words"] if kind == "WordLevel" and config.train.init_words == "all" else ()
+        own = data.vocab.words if data.model_words is None else data.model_words
+        return dataclasses.replace(data, model_words=list(dict.fromkeys([*own, *kept])))
+
     def fingerprint_for(self, data: Corpus, folder: RunFolder) -> str:
         had = folder.provenance()["data"].get("examples") if folder.exists() else None
         if not had or set(had) >= set(data.splits):
@@ -165,15 +142,10 @@ class SequenceStudy(Traits):
         seeded = settings.build({"data": data}, {"data.seed": data.seed or seed}).data
         return datasets.plan_export(seeded, self.audits)
 
-    def describe_model(self, config: ConfigDict) -> str:
-        return description.model_in_words(config)
-
     def unused_keys(self, config: ConfigDict) -> Iterable[str]:
-        return description.unused_keys(config)
-
-    def own_code(self, config: ConfigDict) -> bytes:
-        path = config.model.module.rpartition(":")[0]
-        return files.read_bytes(path, "model.module") if path else b""
+        yield from super().unused_keys(config)
+        if not config.data.noise_percent:
+            yield "data.noise"
 
     def experiment(self, config: ConfigDict, data: Corpus, share: Share) -> Experiment:
         from hierjax.sequences.experiment import SequenceExperiment
@@ -201,21 +173,3 @@ def split_sizes(data: ConfigDict) -> dict[str, int]:
             f"{MAX_HELD_OUT_SIZE:,}. Lower one."
         )
     return sizes
-
-
-def _check_model(config: ConfigDict) -> None:
-    model, kind = config.model, model_of(config)
-    if model.module:
-        if not re.fullmatch(r".+:\w+", model.module):
-            raise InputError(f"model.module={model.module} cannot be read. Give FILE.py:Class.")
-        refuse(config, ["model.cell", "model.attention"], "model.module")
-    refuse(config, ["model.attention" if model.name == "lm" else "model.objective"], "model.name")
-    if not kind.takes_attention:
-        refuse(config, ["model.attention"], "model.cell")
-    if kind.has_heads and model.width % model.heads:
-        raise InputError(
-            f"model.heads={model.heads} does not divide model.width={model.width}. "
-            "Make the width a multiple of the heads."
-        )
-    if not kind.packs and config.train.examples_per_row > 1:
-        raise InputError("only the Transformers pack rows. Drop train.examples_per_row.")

@@ -10,14 +10,17 @@ import numpy as np
 from hierjax.data.packing import Batch, Rows, known_ids
 from hierjax.data.vocab import PAD, START
 from hierjax.errors import InputError
-from hierjax.models import decoding, watching
+from hierjax.models import decoding, output, watching
 from hierjax.models.arithmetic import Arithmetic
 from hierjax.models.dropout import draw_noise
+from hierjax.models.gpt2 import GPT2
 from hierjax.models.transformer import EncoderDecoder, LanguageModel
 from hierjax.training.step import with_rounded
 from hierjax.training.types import Params, Task
 
 Array = TypeVar("Array", jax.Array, np.ndarray)
+
+_LARGE_VOCABULARY = 2_048
 
 
 class Scores(NamedTuple, Generic[Array]):
@@ -52,6 +55,23 @@ class SequenceTask(Task):
     longest_source: int | None = None
     vocab_size: int | None = None
     """Outside training, greater ids may come up. They are words that the model does not have."""
+    smoothing: float = 0.0
+    """Of the labels, in training."""
+    longest_row: int | None = None
+    """The positions that the model has vectors for."""
+
+    @property
+    def has_large_head(self) -> bool:
+        """Whether the output layer should take a few tokens at a time, and can."""
+        return (self.vocab_size or 0) > _LARGE_VOCABULARY and hasattr(self.model, "head")
+
+    def check_positions(self, needed: int) -> None:
+        """Raises `InputError` if the model cannot read so many tokens at once."""
+        if self.longest_row and needed > self.longest_row:
+            raise InputError(
+                f"an example has {needed:,} tokens, and the model has vectors for "
+                f"{self.longest_row:,} positions. Shorten it, or raise model.max_length."
+            )
 
     def check_length(self, longest: int) -> None:
         """Raises `InputError` if the model cannot read a source of so many words."""
@@ -72,13 +92,23 @@ class SequenceTask(Task):
 
     def loss(self, params: Params, batch: Batch, key: jax.Array) -> jax.Array:
         """Cross-entropy, with dropout, as a mean over the batch's real tokens."""
-        _, losses_BL = self._forward(params, batch, draw_noise(key))
-        real_BL = self._counted(batch)
-        return jnp.sum(losses_BL, where=real_BL) / real_BL.sum()
+        real_BL, noise = self._counted(batch), draw_noise(key)
+        if not self.has_large_head:
+            _, losses_BL = self._forward(params, batch, noise, self.smoothing)
+            return jnp.sum(losses_BL, where=real_BL) / real_BL.sum()
+        given = {"params": params}, self._inputs(batch), batch.source, noise
+        x_BLD = self.model.apply(*given, states_only=True)
+        flat = (
+            x_BLD.reshape(real_BL.size, -1),
+            batch.labels.ravel(),
+            real_BL.ravel() / real_BL.sum(),
+        )
+        how = self.model.spec.arithmetic
+        return output.weighted_loss(how, self.smoothing, self.model.head(params), *flat)
 
     def rounded(self, params: Params) -> Params:
         """A Transformer's kernels in bfloat16, if that is how an accelerator multiplies them."""
-        is_ours = isinstance(self.model, (LanguageModel, EncoderDecoder))
+        is_ours = isinstance(self.model, (LanguageModel, EncoderDecoder, GPT2))
         how = self.model.spec.arithmetic if is_ours else Arithmetic()
         rounds = how.precision == "bfloat16" and not how.for_cpu
 
@@ -148,11 +178,8 @@ class SequenceTask(Task):
         return batch.target_positions >= 0 if self.prefix else batch.inputs.segments > 0
 
     def _forward(
-        self, params: Params, batch: Batch, noise: jax.Array | None
+        self, params: Params, batch: Batch, noise: jax.Array | None, smoothing: float = 0.0
     ) -> tuple[jax.Array, jax.Array]:
         logits_BLV = self.model.apply({"params": params}, self._inputs(batch), batch.source, noise)
         assert isinstance(logits_BLV, jax.Array)
-        # A comparison in place of a gather, whose gradient would be a scatter.
-        right_BLV = batch.labels[:, :, None] == jnp.arange(logits_BLV.shape[-1])
-        chosen_BL = jnp.where(right_BLV, logits_BLV, 0).sum(axis=-1)
-        return logits_BLV, jax.nn.logsumexp(logits_BLV, axis=-1) - chosen_BL
+        return logits_BLV, output.cross_entropy(logits_BLV, batch.labels, smoothing)

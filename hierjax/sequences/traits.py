@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import abc
 from collections.abc import Callable, Iterable, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple, cast
+from typing import TYPE_CHECKING, NamedTuple, cast
 
 from ml_collections import ConfigDict
 
-from hierjax.core.study import Study, study_of
-from hierjax.models.catalog import MODELS, Model
+from hierjax.core.study import study_of
+from hierjax.sequences.model_study import ModelStudy
 from hierjax.sequences.splits import Source
 
 if TYPE_CHECKING:
@@ -34,7 +34,7 @@ class Published(NamedTuple):
     mean: float = float("nan")
 
 
-class Traits(Study):
+class Traits(ModelStudy):
     """The members of a `SequenceStudy` that each study fills in."""
 
     kinds = NO_KINDS
@@ -71,16 +71,3 @@ class Traits(Study):
 def sequence_study(dataset: str) -> Traits:
     """The study that has a dataset of sentence pairs."""
     return cast(Traits, study_of(dataset))
-
-
-def model_of(config: ConfigDict, code: bytes = b"") -> Model:
-    """The model that a config asks for. `code` is the file that `model.module` names."""
-    if not (named := config.model.module):
-        return MODELS[config.model.cell]
-
-    def build(spec: Any, encoder: bool) -> Any:
-        from hierjax.models import own
-
-        return own.build(named, code, spec, encoder)
-
-    return Model(named, "The user's own module.", build, can_be_watched=True)

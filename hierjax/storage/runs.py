@@ -19,10 +19,11 @@ FORMAT_VERSION = 1
 DIVERGED = ("train", "diverged_after")
 """The split and metric of the only row that a diverged seed has: its last step."""
 
+_TOKENIZER = "tokenizer.json"
 ELSEWHERE = "Nothing was changed. Give another --workdir."
 _RUN_FILES = (
     "config.json vocab.json metrics.jsonl done.json checkpoints predictions tensorboard report "
-    "adding model.py snapshots"
+    "adding model.py snapshots tokenizer.json"
 ).split()
 
 
@@ -75,8 +76,14 @@ class RunFolder:
         return config
 
     def vocabulary(self) -> dict[str, Any]:
-        """The `words`, without special tokens; and in the ordinals study their `vectors`."""
-        return _read_json(self.path / "vocab.json")
+        """The `words`, without special tokens; and in the ordinals study their `vectors`.
+
+        A run on text also has its `tokenizer`, which is a file of its own for other programs' sake.
+        """
+        found = _read_json(self.path / "vocab.json")
+        if "tokenizer" in found:
+            found["tokenizer"] = _read_json(self.path / _TOKENIZER)
+        return found
 
     def code(self) -> bytes:
         """The copy of the file with the user's own model, if there is one."""
@@ -207,14 +214,21 @@ class RunFolder:
         code: bytes = b"",
     ) -> None:
         """Records the experiment, and this `launch` after any earlier ones."""
-        earlier = self.provenance()["launches"] if self.exists() else []
-        provenance = {"format_version": FORMAT_VERSION, **facts, "launches": [*earlier, launch]}
+        earlier = self.provenance() if self.exists() else {"launches": []}
+        launches = [*earlier.pop("launches"), launch]
+        provenance = {**earlier, "format_version": FORMAT_VERSION, **facts, "launches": launches}
         write_json(self.path / "provenance.json", provenance)
-        write_json(self.path / "vocab.json", vocabulary)
+        self._write_vocabulary(vocabulary)
         if code:
             write_atomically(self.path / "model.py", code)
         (self.path / "done.json").unlink(missing_ok=True)
         self._write_config(config)
+
+    def _write_vocabulary(self, vocabulary: Mapping[str, Any]) -> None:
+        if "tokenizer" in vocabulary:
+            write_json(self.path / _TOKENIZER, vocabulary["tokenizer"])
+            vocabulary = {**vocabulary, "tokenizer": _TOKENIZER}
+        write_json(self.path / "vocab.json", vocabulary)
 
     def _write_config(self, config: ConfigDict) -> None:
         own = settings.nest(catalog.own_settings(config))  # So it opens without other plugins.
@@ -273,7 +287,7 @@ class RunFolder:
         merged = {row[:4]: row for row in [*self.metrics(), *rows]}
         write_atomically(self._metrics, _metric_lines(merged.values()))
         self._write_ending(self.ending(), predictions)
-        write_json(self.path / "vocab.json", vocabulary)
+        self._write_vocabulary(vocabulary)
         self._write_config(config)
         write_json(self.path / "provenance.json", self.provenance() | {"data": data})
 

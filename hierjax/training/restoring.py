@@ -1,7 +1,7 @@
 """A run's saved models, laid out for this machine, whatever trained them."""
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import jax
 import numpy as np
@@ -13,7 +13,7 @@ from hierjax.storage.runs import RunFolder
 from hierjax.storage.saves import DamageError
 from hierjax.training import layout
 from hierjax.training.checkpoints import Reader
-from hierjax.training.seeds import Ensemble, SeedAxis
+from hierjax.training.seeds import Ensemble, SeedAxis, change_each
 from hierjax.training.step import initial_params, size_in_bytes
 from hierjax.training.types import Models, Params, Task
 
@@ -21,7 +21,11 @@ from hierjax.training.types import Models, Params, Task
 class Restorer:
     """Reads the models of any kept step. All steps share their compiled programs."""
 
-    def __init__(self, folder: RunFolder, task: Task) -> None:
+    def __init__(
+        self, folder: RunFolder, task: Task, begin: Callable[[int, Params], Params] | None = None
+    ) -> None:
+        """`begin` turns a seed's fresh weights into its first ones, if it began from others."""
+        self._begin = begin
         self._folder = folder
         self._stops_early = bool(folder.config().stop.patience)
         self._init = functools.partial(initial_params, task)
@@ -31,7 +35,7 @@ class Restorer:
     def models(self, seeds: Sequence[int], step: int | None) -> Models:
         """Step 0 is before training, and `None` is the latest sound checkpoint."""
         axis = self._axis(len(seeds))
-        if step == 0:
+        if step == 0 and not self._begin:
             return Ensemble(axis, axis.initialize(self._init, seeds))
         return Ensemble(axis, axis.load(self.params(seeds, step)))
 
@@ -39,7 +43,8 @@ class Restorer:
         """The same weights as arrays on the host, with a row for each seed."""
         if step == 0:
             axis = self._axis(len(seeds))
-            return axis.join(axis.initialize(self._init, seeds))
+            fresh_S = axis.join(axis.initialize(self._init, seeds))
+            return change_each(self._begin, seeds, fresh_S) if self._begin else fresh_S
         return self._latest(seeds) if step is None else self._kept(seeds, step)
 
     def _axis(self, count: int) -> SeedAxis:

@@ -9,6 +9,7 @@ import copy
 import functools
 import itertools
 import math
+import operator
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeAlias
 
@@ -25,6 +26,14 @@ PyTree: TypeAlias = Any
 _BY_SEED, _SHARED = PartitionSpec("seed"), PartitionSpec()
 _KEPT_PROGRAMS = 8
 _MARGIN = 0.9  # Some scratch memory does not shrink with the block.
+
+
+def change_each(
+    change: Callable[[int, PyTree], PyTree], seeds: Sequence[int], tree_S: PyTree
+) -> PyTree:
+    """`change(seed, row)` for each seed's row of host arrays."""
+    rows = (jax.tree.map(operator.itemgetter(row), tree_S) for row in range(len(seeds)))
+    return jax.tree.map(lambda *x: np.stack(x), *map(change, seeds, rows))
 
 
 class SeedAxis:

@@ -8,7 +8,7 @@ import jax
 import numpy as np
 
 from hierjax.training.layout import Layout
-from hierjax.training.seeds import Ensemble, SeedAxis
+from hierjax.training.seeds import Ensemble, SeedAxis, change_each
 from hierjax.training.step import Learner
 from hierjax.training.types import Params, PyTree, TrainState
 
@@ -41,6 +41,13 @@ class Trainer:
         self._axis = axis
         self._arrays = axis.share(self._learner.dataset.arrays)
         self._chunk = compile_chunk(self._learner, axis)
+
+    def replace_params(self, change: Callable[[int, Params], Params]) -> None:
+        """Before the first update, gives each seed `change(seed, params)`."""
+        for number, seeds in enumerate(self._axis.split(np.array(self.seeds))):
+            fresh_S = jax.device_get(self._groups[number].params)
+            changed_S = change_each(change, seeds.tolist(), fresh_S)
+            self._groups[number] = self._groups[number]._replace(params=self._axis.rest(changed_S))
 
     def advance(self, count: int) -> None:
         """Makes `count` updates of each running seed, at most `MAX_CHUNK`, and waits for them."""

@@ -4,7 +4,7 @@ All others are labels.
 """
 
 import itertools
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple, TypeAlias
 
 from hierjax.data.pairs import Labels
@@ -37,6 +37,8 @@ Records: TypeAlias = Iterator[tuple[int, Record]]
 class Fields:
     """The names in `data.columns`, and the usual ones for what it leaves out."""
 
+    usual: Mapping[str, Sequence[str]] = USUAL
+
     def __init__(self, columns: str = "") -> None:
         self.named: dict[str, str] = {}
         for item in filter(str.strip, columns.split(",")):
@@ -63,7 +65,7 @@ class Fields:
         last = {p: name.rpartition(".")[2] for p, name in enumerate(folded) if p not in taken}
         return {
             role: found.get(role, [place for place, name in last.items() if name in usual])
-            for role, usual in USUAL.items()
+            for role, usual in self.usual.items()
         }
 
     def count_needed(self, names: Sequence[str]) -> int:

@@ -25,23 +25,23 @@ class Contents(NamedTuple):
 
 def read(data: bytes, name: str, fields: Fields) -> Contents:
     """The examples in a file's content."""
-    lines = _lines(data, name)
-    head = lines[: MAX_TITLE_LINES + 1]
+    found = lines(data, name)
+    head = found[: MAX_TITLE_LINES + 1]
     first_object = next((number for number, line in head if jsonlines.begins(line)), 0)
     above = [line for line in head if line[0] < first_object] if first_object else head
     if header := tabular.find_header(above, fields):
-        body = _skip_titles(lines, header.number, name)[1:]
+        body = _skip_titles(found, header.number, name)[1:]
         if fields.count_needed(header.names[:1]):  # In another column, `#` may begin a value.
             body = non_examples.without_comments(body, name)
         skip = functools.partial(non_examples.log_skip, name, "a repeat of the header")
         return Contents(list(tabular.with_header(body, header, fields, skip)), has_names=True)
     if first_object:
-        body = non_examples.without_comments(_skip_titles(lines, first_object, name), name)
+        body = non_examples.without_comments(_skip_titles(found, first_object, name), name)
         return Contents(list(jsonlines.records(body, fields)), has_names=True)
     if first := next((number for number, line in head if in_out.is_example(line)), 0):
-        body = non_examples.without_comments(_skip_titles(lines, first, name), name)
+        body = non_examples.without_comments(_skip_titles(found, first, name), name)
         return Contents(list(in_out.records(body)), has_names=False, is_unmarked=True)
-    records = list(tabular.without_header(non_examples.without_comments(lines, name), fields))
+    records = list(tabular.without_header(non_examples.without_comments(found, name), fields))
     non_examples.check_first(records, name)
     return Contents(records, has_names=False)
 
@@ -49,7 +49,7 @@ def read(data: bytes, name: str, fields: Fields) -> Contents:
 def read_parallel(contents: Sequence[bytes], names: Sequence[str]) -> Contents:
     """The examples in a file of sources and a file of targets."""
     sides = [
-        non_examples.without_comments(_lines(data, name), name)
+        non_examples.without_comments(lines(data, name), name)
         for data, name in zip(contents, names, strict=True)
     ]
     records = list(parallel.records(sides, names))
@@ -58,15 +58,16 @@ def read_parallel(contents: Sequence[bytes], names: Sequence[str]) -> Contents:
     return Contents(records, has_names=False, is_unmarked=not is_marked)
 
 
-def _lines(data: bytes, name: str) -> list[Line]:
+def lines(data: bytes, name: str) -> list[Line]:
+    """The lines of a file that is text, without the blank ones."""
     for start, kind in text.ARCHIVES.items():
         if data.startswith(start):
             raise InputError(f"{name} is {kind}. Unpack it, or save it as CSV in UTF-8.")
-    lines = list(text.lines(data, name))
-    for number, line in lines:
+    found = list(text.lines(data, name))
+    for number, line in found:
         if len(line) > MAX_LINE:
             raise LineError(number, f"over {MAX_LINE:,} characters. Put one example on each line.")
-    return lines
+    return found
 
 
 def _skip_titles(lines: list[Line], start: int, name: str) -> list[Line]:

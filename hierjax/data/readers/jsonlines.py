@@ -32,6 +32,14 @@ def begins(line: str) -> bool:
         return False
 
 
+def names(line: Line) -> list[str]:
+    """The fields of one object."""
+    try:
+        return [name for name, _ in _leaves(_decode(line[1]), "", 1)]
+    except InputError as error:
+        raise LineError(line[0], error) from None
+
+
 def records(lines: Iterable[Line], fields: Fields) -> Records:
     """The examples in `lines`. They may differ in their other fields, and in the fields' order."""
     locate = functools.lru_cache(maxsize=256)(fields.locate)

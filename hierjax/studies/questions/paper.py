@@ -6,7 +6,8 @@ from ml_collections import ConfigDict
 
 from hierjax.config.checks import changed
 from hierjax.config.settings import build
-from hierjax.sequences.study import MIXES, MODEL_KINDS
+from hierjax.sequences.model_study import MODEL_KINDS
+from hierjax.sequences.study import MIXES
 
 SETUPS: dict[str, dict[str, int | str]] = {
     "lm": {"model.name": "lm"},

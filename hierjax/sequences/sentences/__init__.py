@@ -1,0 +1,1 @@
+"""Whole sentences, as a language model scores them: choices between them, and surprisal."""

@@ -1,0 +1,1 @@
+"""Language models of plain text, tested on minimal pairs."""
