@@ -93,11 +93,17 @@ def _chunk(
     labels_T: jax.Array,
     weights_T: jax.Array,
 ) -> tuple[jax.Array, Head, jax.Array]:
-    def loss(head: Head, x_TD: jax.Array) -> jax.Array:
-        return (cross_entropy(head.logits(how, x_TD), labels_T, smoothing) * weights_T).sum()
-
-    value, (for_head, for_x) = jax.value_and_grad(loss, (0, 1))(head, x_TD)
-    return value, for_head, for_x
+    """The loss and its gradients. Written out, they take fewer passes over the logits."""
+    logits_TV, pull_back = jax.vjp(lambda head, x: head.logits(how, x), head, x_TD)
+    size, top_T = logits_TV.shape[1], logits_TV.max(axis=1)
+    odds_TV = jnp.exp(logits_TV - top_T[:, None])
+    total_T = odds_TV.sum(axis=1)
+    chosen_T = jnp.take_along_axis(logits_TV, labels_T[:, None], axis=1)[:, 0]
+    if smoothing:
+        chosen_T = (1 - smoothing) * chosen_T + smoothing * logits_TV.mean(axis=1)
+    wanted_TV = (labels_T[:, None] == jnp.arange(size)) * (1 - smoothing) + smoothing / size
+    errors_TV = odds_TV * (weights_T / total_T)[:, None] - wanted_TV * weights_T[:, None]
+    return (weights_T * (top_T + jnp.log(total_T) - chosen_T)).sum(), *pull_back(errors_TV)
 
 
 def _backward(how: Arithmetic, smoothing: float, saved: Any, factor: jax.Array) -> tuple[Any, ...]:

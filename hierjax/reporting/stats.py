@@ -15,6 +15,7 @@ CLEARLY = 0.75
 """A seed just over `HIERARCHICAL` is far from consistent, so reports count this level too."""
 
 _RESAMPLES = 9_999
+_CROSSED_RESAMPLES = 2_000
 _BATCH = 500  # Bounds the memory that thousands of seeds need.
 
 
@@ -34,13 +35,11 @@ def mean(values: pd.Series) -> Estimate:
 
 def over_seeds_and_items(values_SN: np.ndarray) -> Estimate:
     """The mean, with an interval from drawing both seeds and items again (Owen 2007)."""
-    rng, means = np.random.default_rng(0), []
-    for _ in range(_RESAMPLES // _BATCH // 4):
-        by_seed, by_item = (
-            rng.multinomial(size, np.full(size, 1 / size), _BATCH) / size
-            for size in values_SN.shape
-        )
-        means.append(((by_seed @ values_SN) * by_item).sum(axis=1))
+    rng, means, values_SN = np.random.default_rng(0), [], values_SN.astype(float)
+    seeds, items = values_SN.shape
+    for _ in range(_CROSSED_RESAMPLES):
+        by_seed = np.bincount(rng.integers(seeds, size=seeds), minlength=seeds) / seeds
+        means.append((by_seed @ values_SN)[rng.integers(items, size=items)].mean())
     return Estimate(float(values_SN.mean()), *np.quantile(means, [0.025, 0.975]).tolist())
 
 

@@ -71,7 +71,11 @@ def show_scores(
 ) -> None:
     """Puts the means of the headline metrics beside the bar."""
     values = {key: [r.value for r in rows if (r.split, r.metric) == key] for key in headline}
-    shown = (f"{key[0]} {np.mean(found):.0%}" for key, found in values.items() if found)
+    shown = (
+        f"{split} {np.mean(found):{'.1f' if metric == 'perplexity' else '.0%'}}"
+        for (split, metric), found in values.items()
+        if found
+    )
     progress.set_postfix_str(", ".join(shown), refresh=False)
 
 
