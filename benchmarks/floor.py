@@ -8,7 +8,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from hierjax.models.arithmetic import Arithmetic
-from hierjax.sequences.experiment import SequenceExperiment
+from hierjax.sequences.experiment import PackedExperiment
 
 # Weights are read forwards and backwards; the gradient is written, read for its norm and read
 # again; Adam reads and writes weights and two moments. That is eleven passes of four bytes, or ten
@@ -16,7 +16,7 @@ from hierjax.sequences.experiment import SequenceExperiment
 BYTES_PER_PARAMETER = 40
 
 
-def flops(experiment: SequenceExperiment) -> float:
+def flops(experiment: PackedExperiment) -> float:
     """Six for each weight and each real token that passes through it. Attention is left out."""
     tokens = experiment.deal.sizes.mean(axis=0) * experiment.config.train.batch_size
     total = 0.0

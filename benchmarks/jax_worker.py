@@ -9,7 +9,7 @@ import jax
 
 from benchmarks import floor, workers, workloads
 from hierjax.core.study import build_experiment, load_data
-from hierjax.sequences.experiment import SequenceExperiment
+from hierjax.sequences.experiment import PackedExperiment
 from hierjax.training import layout, precision
 from hierjax.training.trainer import MAX_CHUNK, Trainer
 
@@ -49,7 +49,7 @@ def main(job: dict[str, Any]) -> None:
         "device": devices[0].device_kind,
         "layout": experiment.layout.describe(seeds),
     }
-    if isinstance(experiment, SequenceExperiment):
+    if isinstance(experiment, PackedExperiment):
         fixed |= {
             "real_share": experiment.deal.fill,
             "flops": floor.flops(experiment),

@@ -1,13 +1,11 @@
 """Benchmark results as Markdown."""
 
-import platform
-import re
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
 from tabulate import tabulate
 
+from hierjax.running.provenance import processor
 from hierjax.training.layout import cores
 
 Result = Mapping[str, Any]
@@ -21,7 +19,7 @@ def floor_rate(ours: Result) -> float:
 def render(results: Sequence[Result]) -> str:
     """The hardware, the comparison with PyTorch's best, every way it was run, and our variants."""
     ours = results[0]["hierjax"]
-    hardware = f"{cores()} cores of {_processor()}" if ours["platform"] == "cpu" else ours["device"]
+    hardware = f"{cores()} cores of {processor()}" if ours["platform"] == "cpu" else ours["device"]
     versions = {f"JAX {ours['version']}": None}
     versions |= {f"PyTorch {p['version']}": None for r in results for p in r["pytorch"].values()}
     seeds = " or ".join(dict.fromkeys(str(result["hierjax"]["seeds"]) for result in results))
@@ -96,9 +94,3 @@ def _variants(result: Result) -> list[dict[str, str]]:
 
 def _table(rows: Sequence[Mapping[str, str]]) -> str:
     return tabulate(rows, "keys", "github", disable_numparse=True)
-
-
-def _processor() -> str:
-    info = Path("/proc/cpuinfo")
-    named = re.search(r"model name\s*: (.*)", info.read_text()) if info.exists() else None
-    return named[1] if named else platform.processor() or platform.machine()

@@ -86,6 +86,8 @@ class Transformer(nn.Module):
     """The language model or the encoder-decoder, as `model.name` says."""
 
     positions: Tensor
+    skips_padding = False
+    """Whether the output layer gets only the real tokens. Its shapes then vary with the batch."""
 
     def __init__(self, model: ConfigDict, vocab_size: int) -> None:
         super().__init__()
@@ -118,9 +120,12 @@ class Transformer(nn.Module):
         x = self._embed(tokens[:, :-1])
         for block in self.decoder:
             x = block(x, mask, memory)
+        labels = tokens[:, 1:]
+        if self.skips_padding:
+            x, labels = x[labels != PAD], labels[labels != PAD]
         logits = self.output(self.decoder_norm(x) if self.has_encoder else x)
         logits = logits.float()  # As autocast would, which under vmap misses the loss.
-        return F.cross_entropy(logits.flatten(0, 1), tokens[:, 1:].flatten(), ignore_index=PAD)
+        return F.cross_entropy(logits.flatten(0, -2), labels.flatten(), ignore_index=PAD)
 
     def _embed(self, tokens: Tensor) -> Tensor:
         x = self.embedding(tokens) * math.sqrt(self.embedding.embedding_dim)

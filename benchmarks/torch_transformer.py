@@ -21,6 +21,7 @@ class Training:
         self._config, self._device = config, torch.device(job["device"])
         self._examples, self._rng = corpus.splits["train"], np.random.default_rng(job["core"] or 0)
         self._model = torch_models.Transformer(config.model, len(corpus.vocab)).to(self._device)
+        self._model.skips_padding = len(corpus.vocab) > 1_000 and job["mode"] != "onednn"
         if job["mode"] == "onednn":
             longest = int(self._examples.lengths.sum(axis=1).max()) + 2
             in_bfloat16 = config.precision == "bfloat16"

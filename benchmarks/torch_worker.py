@@ -11,8 +11,10 @@ from ml_collections import ConfigDict
 
 from benchmarks import torch_lstm, torch_on_device, torch_transformer, workers, workloads
 from hierjax.core.study import load_data
+from hierjax.data.corpus import Corpus
 from hierjax.errors import InputError
 from hierjax.studies.ordinals.simulations import Simulations
+from hierjax.studies.text.data import TextData
 
 _WARM_UP = 3
 
@@ -24,6 +26,8 @@ def build(
     data = load_data(config.data)
     if isinstance(data, Simulations):
         return torch_lstm.Training(config, data, job)
+    if isinstance(data, TextData):
+        data = Corpus(data.tokens.vocab, {"train": data.tokens.encode(data.texts["train"].texts)})
     if job["mode"] in torch_on_device.MODES:
         return torch_on_device.Training(config, data, job)
     return torch_transformer.Training(config, data, job)

@@ -3,12 +3,14 @@
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
 from ml_collections import ConfigDict
 
 from hierjax import config
 from hierjax.config import checks
 from hierjax.errors import InputError, unknown
 from hierjax.sequences.model_study import MODEL_KINDS
+from hierjax.storage import paths
 
 _WIDTH_128 = {"model.layers": 3, "model.width": 128, "model.heads": 4, "model.ff_width": 512}
 
@@ -18,6 +20,7 @@ WORKLOADS: dict[str, tuple[str, dict[str, Any]]] = {
     "lm_form": ("lm_form", {}),
     "lm_meaning": ("lm_meaning", {}),
     "seq2seq_meaning": ("seq2seq_meaning", {}),
+    "lm_text": ("lm_text", {}),
     "lstm_100": ("lstm_ordinals", {}),
     "lstm_500": ("lstm_ordinals", {"data.name": "hierarchical", "data.train_size": 500}),
 }
@@ -28,7 +31,21 @@ def load(name: str, overrides: Mapping[str, Any]) -> ConfigDict:
     if name not in WORKLOADS:
         raise unknown("workload", name, WORKLOADS)
     spec, changes = WORKLOADS[name]
+    if spec == "lm_text" and "data.files.train" not in overrides:
+        changes = changes | {"data.files.train": _made_up_text()}
     settings = config.load(spec, {**changes, **overrides}).points[""]
     if keys := checks.changed(settings, MODEL_KINDS):
         raise InputError(f"PyTorch's side has no such model to compare with. Drop {keys[0]}.")
     return settings
+
+
+def _made_up_text() -> str:
+    """For want of a real one: short lines, and a few frequent words among many rare ones."""
+    path = paths.local_cache_dir("benchmark") / "made_up.txt"
+    if not path.exists():
+        rng, odds = np.random.RandomState(0), 1 / np.arange(3, 12_003) ** 1.3
+        lengths = 1 + rng.negative_binomial(3, 0.42, 200_000)
+        words = rng.choice(len(odds), lengths.sum(), p=odds / odds.sum())
+        lines = (" ".join(map(str, line)) for line in np.split(words, np.cumsum(lengths)[:-1]))
+        paths.write_atomically(path, "\n".join(lines))
+    return str(path)

@@ -22,7 +22,6 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 sys.path.insert(0, str(ROOT))  # The benchmarks are in the checkout, not in the package.
 
-import hierjax  # noqa: E402
 from benchmarks import table, workloads  # noqa: E402
 from hierjax.core.study import open_run  # noqa: E402
 

@@ -12,6 +12,7 @@ from hierjax.config.flags import read_overrides
 from hierjax.config.settings import flatten
 from hierjax.core.study import study_of
 from hierjax.errors import InputError
+from hierjax.studies.text.data import split_choices
 from launch.commands import Parser
 
 _FILE_KEYS = (
@@ -19,8 +20,17 @@ _FILE_KEYS = (
     "data.vectors",
     "data.grammar.file",
     "data.grammar.lexicon",
-    "model.module",
 )
+
+
+def _path_in(key: str, value: Any) -> str:
+    """The local file that a setting names, if any."""
+    if key == "model.module":
+        return value.rpartition(":")[0]
+    if key.startswith("data.choices."):
+        return split_choices(value)[0]
+    is_tokenizer = key == "data.tokenizer" and value not in ("words", "bpe")
+    return value if key.startswith(_FILE_KEYS) or is_tokenizer else ""
 
 
 @dataclasses.dataclass(frozen=True)
@@ -43,12 +53,10 @@ class Training:
     def files(self) -> dict[tuple[str, str], Path]:
         """The local data files that the points name, by key and value."""
         return {
-            (key, name): Path(
-                name.rpartition(":")[0] if key == "model.module" else name
-            ).expanduser()
+            (key, name): Path(path).expanduser()
             for point in self.points
             for key, name in flatten(self.plan.points[point])
-            if key.startswith(_FILE_KEYS) and name
+            if (path := _path_in(key, name))
         }
 
     def arguments(self, *, distributed: bool) -> list[str]:

@@ -11,7 +11,18 @@ import sys
 from collections.abc import Sequence
 
 import hierjax
-from hierjax.cli import analyze, data, listing, predict, report, score, status, train, translate
+from hierjax.cli import (
+    analyze,
+    data,
+    ledger,
+    listing,
+    predict,
+    report,
+    score,
+    status,
+    train,
+    translate,
+)
 from hierjax.core.study import studies
 from hierjax.errors import InputError, RunError
 from hierjax.running import logs
@@ -23,6 +34,7 @@ _COMMANDS = {
     "data": data,
     "translate": translate,
     "report": report,
+    "ledger": ledger,
     "analyze": analyze,
     "status": status,
     "predict": predict,

@@ -75,6 +75,10 @@ class Study(catalog.Entry, abc.ABC):
         """The study's parts of a report. One that studies share is given the runs of them all."""
         return []
 
+    def extract(self, folder: RunFolder) -> dict[str, Any]:
+        """What the ledger keeps of a run for the `sections`, beyond its metrics."""
+        return {}
+
     def plan_export(self, data: ConfigDict, seed: int) -> Callable[[], Splits]:
         """Checks the settings now, and returns what makes the pairs for `hierjax data`."""
         raise InputError(f"the {self.name} study has no data to write. Choose another dataset.")

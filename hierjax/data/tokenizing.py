@@ -123,20 +123,16 @@ def train(texts: Sequence[str], kind: str, size: int, min_count: int, lowercase:
         pre_tokenizers.Split(Regex(_EDGE_PUNCTUATION), "isolated"),
     ]
     trainer: trainers.Trainer
-    options: dict[str, Any] = {
-        "vocab_size": size,
-        "min_frequency": min_count,
-        "show_progress": False,
-    }
+    options: dict[str, Any] = {"min_frequency": min_count, "show_progress": False}
     if kind == "words":
         tokenizer = Tokenizer(models.WordLevel(unk_token=UNKNOWN))
-        trainer = trainers.WordLevelTrainer(**options | {"vocab_size": size - 1})
+        trainer = trainers.WordLevelTrainer(vocab_size=size - 1, **options)
     else:
         tokenizer = Tokenizer(models.BPE())
         tokenizer.decoder = decoders.ByteLevel()
         steps.append(pre_tokenizers.ByteLevel(add_prefix_space=True, use_regex=False))
         trainer = trainers.BpeTrainer(
-            initial_alphabet=pre_tokenizers.ByteLevel.alphabet(), **options
+            vocab_size=size, initial_alphabet=pre_tokenizers.ByteLevel.alphabet(), **options
         )
     tokenizer.pre_tokenizer = pre_tokenizers.Sequence(steps)
     if lowercase:

@@ -24,12 +24,15 @@ _CAPTION = (
 def write(folders: Sequence[Path], out: Path, options: Options) -> tuple[pd.DataFrame, str]:
     """Returns every measurement, and a summary for the terminal."""
     results = curves.load(folders)
+    places = {result.name: result.folder.path for result in results if result.folder}
+    if len(places) < len(results):
+        raise InputError("the ledger keeps no weights. Give the folder of a run.")
     if len(results) > len(style.COLOURS):
         raise InputError(
             f"the figures hold {len(style.COLOURS)} runs, and there are {len(results)}. "
-            f"Name some points, such as {results[0].folder.path}."
+            f"Name some points, such as {places[results[0].name]}."
         )
-    analyses = {r.name: Analysis(open_run(r.folder.path), options) for r in results}
+    analyses = {name: Analysis(open_run(path), options) for name, path in places.items()}
     paths.make_folder(out, "Give another --out.")
 
     from hierjax.training.layout import start_jax  # Only now, so that bad input never waits for it.

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import json
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -100,6 +101,8 @@ class Pretrained:
         try:
             tensors = safetensors.numpy.load_file(path)
             tensors = {name.removeprefix("transformer."): x for name, x in tensors.items()}
+            if not self._fits(tensors):
+                raise KeyError("their sizes differ")
             rows = np.concatenate([[start] * END, theirs])
             return gpt2.from_released(tensors, self.settings["model.layers"], rows)
         except (safetensors.SafetensorError, KeyError, IndexError) as error:
@@ -107,6 +110,14 @@ class Pretrained:
                 f"{path} does not hold the weights that its config describes ({error}). "
                 "Delete it, and download it again."
             ) from None
+
+    def _fits(self, tensors: Mapping[str, Any]) -> bool:
+        layers, width, inner, positions = (
+            self.settings[f"model.{key}"] for key in ("layers", "width", "ff_width", "max_length")
+        )
+        found = [tensors[f"{name}.weight"].shape for name in ("wte", "wpe", "h.0.mlp.c_fc")]
+        wanted = [(len(self.tokens.ours), width), (positions, width), (width, inner)]
+        return found == wanted and f"h.{layers}.ln_1.weight" not in tensors
 
     def _needed(self, file: str) -> Path:
         if path := self._file(file):

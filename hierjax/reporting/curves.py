@@ -2,7 +2,7 @@
 
 import dataclasses
 import functools
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +11,7 @@ from ml_collections import ConfigDict
 
 from hierjax.config import catalog, parse_seeds, settings
 from hierjax.data.pairs import IN_DISTRIBUTION
-from hierjax.storage import damage, runs, sweep_folders
+from hierjax.storage import damage, ledger, runs, sweep_folders
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -22,9 +22,18 @@ class Result:
     config: ConfigDict
     metrics: pd.DataFrame
     finished: bool
-    folder: runs.RunFolder
+    folder: runs.RunFolder | None
+    """A condition of the ledger has none."""
     diverged: tuple[int, ...] = ()
     """Seeds that are left out of `metrics`, and so of every figure. Tables must say so."""
+    condition: ledger.Condition | None = None
+    group: Path | None = None
+    """Its folder in the ledger. Reports draw no comparison between groups unasked."""
+
+    @property
+    def extract(self) -> Mapping[str, Any]:
+        """What the ledger keeps in place of the folder."""
+        return self.condition.extract if self.condition else {}
 
     @property
     def study(self) -> catalog.Entry:
@@ -33,6 +42,8 @@ class Result:
     @functools.cached_property
     def data_facts(self) -> dict[str, Any]:
         """What the run recorded of its data."""
+        if self.condition:
+            return dict(self.condition.data)
         return self.folder.provenance().get("data", {}) if self.folder else {}
 
     @functools.cached_property
@@ -110,14 +121,9 @@ def table(folder: runs.RunFolder) -> pd.DataFrame:
 
 
 def load(paths: Sequence[Path]) -> list[Result]:
-    """The runs at `paths`, sweeps expanded, each named by as much of its path as sets it apart."""
+    """The runs and ledger's conditions at `paths`, named by as much path as sets them apart."""
     kept: dict[Path, Result] = {}
-    for run in (run for path in paths for run in sweep_folders.find(path)):
-        path, finished = run.path.resolve(), run.finished_at() is not None
-        rows = table(run)
-        diverged = tuple(runs.diverged(rows.itertuples(index=False)))
-        sound = rows[~rows.seed.isin(diverged)]
-        result = Result(path.name, run.config(), sound, finished, run, diverged)
+    for path, result in (found for given in paths for found in _results(given)):
         # Sweeps that share a point hold copies of it, which are one result.
         if not any(_is_copy(result, other) for other in kept.values()):
             kept[path] = result
@@ -128,6 +134,36 @@ def load(paths: Sequence[Path]) -> list[Result]:
         dataclasses.replace(result, name=name)
         for name, result in zip(names, kept.values(), strict=True)
     ]
+
+
+def _results(given: Path) -> Iterator[tuple[Path, Result]]:
+    def sound(rows: pd.DataFrame) -> dict[str, Any]:
+        diverged = tuple(runs.diverged(rows.itertuples(index=False)))
+        return {"metrics": rows[~rows.seed.isin(diverged)], "diverged": diverged}
+
+    conditions = [path.resolve() for path in ledger.find(given)]
+    for path in conditions:
+        found = ledger.read(path)
+        rows = pd.DataFrame(found.aligned_rows(), columns=list(runs.Row._fields))
+        group = None if path == given.resolve() else path.parent
+        where: dict[str, Any] = {"folder": None, "condition": found, "group": group}
+        yield path, Result(path.name, found.config, finished=True, **sound(rows), **where)
+    for run in () if conditions else sweep_folders.find(given):
+        path, finished = run.path.resolve(), run.finished_at() is not None
+        yield (
+            path,
+            Result(path.name, run.config(), finished=finished, folder=run, **sound(table(run))),
+        )
+
+
+def groups(results: Sequence[Result]) -> dict[str, list[Result]]:
+    """Those that may be compared with each other: all, unless they span groups of the ledger."""
+    found: dict[Path | None, list[Result]] = {}
+    for result in results:
+        found.setdefault(result.group, []).append(result)
+    if len(found.keys() - {None}) < 2:
+        return {"": list(results)}
+    return {path.name if path else "runs": own for path, own in found.items()}
 
 
 def _is_copy(one: Result, other: Result) -> bool:

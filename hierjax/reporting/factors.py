@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from hierjax.config import settings
-from hierjax.reporting import stats
+from hierjax.reporting import curves, stats
 from hierjax.reporting.curves import Result
 from hierjax.reporting.tables import Rows, Table, collect, number
 
@@ -49,9 +49,9 @@ def varying(results: Sequence[Result]) -> list[Settings]:
 def tables(results: Sequence[Result]) -> list[Table]:
     """A list of the one table, or of none if no setting differs."""
     kinds: dict[tuple[str, ...], list[Result]] = collections.defaultdict(list)
-    for result in results:
-        if len(result.outcomes(*result.headline)):
-            kinds[tuple(result.study.models)].append(result)
+    for group, own in curves.groups(results).items():
+        for result in (result for result in own if len(result.outcomes(*result.headline))):
+            kinds[group, *result.study.models].append(result)
     findings = [finding for runs in kinds.values() for finding in _findings(runs)]
     tests = sum(not finding.reason for finding in findings)
     return collect("factors", _CAPTION.format(tests), _rows(findings, tests))

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from hierjax.reporting import factors, stats, style
+from hierjax.reporting import curves, factors, stats, style
 from hierjax.reporting.curves import Result
 
 _MOST_KEYS = 3
@@ -17,12 +17,12 @@ Lines = dict[str, list[tuple[Any, Result]]]
 
 def figures(results: Sequence[Result]) -> Iterator[tuple[str, str, Figure]]:
     """A file name, caption and drawing for each measure and key in which some runs alone differ."""
-    runs_of: dict[str, list[Result]] = collections.defaultdict(list)
-    for result in results:
-        if len(result.outcomes(*result.headline)):
-            runs_of[result.measure].append(result)
-    for measure, runs in runs_of.items():
-        suffix = "_" + measure.replace(" ", "_") if len(runs_of) > 1 else ""
+    runs_of: dict[tuple[str, str], list[Result]] = collections.defaultdict(list)
+    for group, own in curves.groups(results).items():
+        for result in (result for result in own if len(result.outcomes(*result.headline))):
+            runs_of[group, result.measure].append(result)
+    for (group, measure), runs in runs_of.items():
+        suffix = "_" + f"{group} {measure}".strip().replace(" ", "_") if len(runs_of) > 1 else ""
         for key, lines in _lines(runs):
             yield f"against_{key}{suffix}", f"{measure} against {key}", _draw(key, measure, lines)
 

@@ -9,6 +9,7 @@ from ml_collections import ConfigDict
 
 from hierjax.config import catalog, settings
 from hierjax.errors import first_few
+from hierjax.reporting import pages
 from hierjax.reporting.curves import Result
 
 _MOST_NAMES = 6
@@ -30,6 +31,14 @@ def table(results: Sequence[Result]) -> pd.DataFrame:
     """A column for each run. A cell is blank where its key does not apply."""
     columns = {result.name: _in_effect(result.config) for result in results}
     return pd.DataFrame(columns, dtype=object).fillna("").map(str)
+
+
+def origins(results: Sequence[Result]) -> list[str]:
+    """A section on what made the ledger's seeds, if there are any."""
+    rows = [{"run": r.name, **one} for r in results if r.condition for one in r.condition.origins]
+    return [pages.details("Origins", pd.DataFrame(rows).to_html(border=0, index=False))] * bool(
+        rows
+    )
 
 
 def _in_effect(config: ConfigDict) -> dict[str, Any]:

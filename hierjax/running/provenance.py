@@ -3,6 +3,7 @@
 import datetime
 import importlib.metadata
 import platform
+import re
 import subprocess
 from pathlib import Path
 from typing import Any
@@ -25,11 +26,19 @@ def launch(step: int, layout: Layout, hosts: int) -> dict[str, Any]:
         },
         "commit": _commit(),
         "platform": platform.platform(),
+        "processor": processor(),
         "hosts": hosts,
         "devices": [device.device_kind for device in layout.devices],
         "seeds_per_device": layout.per_device,
         "compiler_options": layout.compiler_options,
     }
+
+
+def processor() -> str:
+    """The CPU's name."""
+    info = Path("/proc/cpuinfo")
+    named = re.search(r"model name\s*: (.*)", info.read_text()) if info.exists() else None
+    return named[1] if named else platform.processor() or platform.machine()
 
 
 def _commit() -> str | None:

@@ -59,6 +59,7 @@ def _draft(results: Sequence[Result], out: Path) -> str:
         *(pages.figure(out, *figure) for figure in figures),
         *(pages.details(*passage, is_narrow) for c in contents for passage in c.passages),
         pages.details("Every metric", summary.round(4).to_html(border=0, index=False, na_rep="")),
+        *setups.origins(results),
         pages.details("Settings", setups.table(results).to_html(border=0)),
     ]
     pages.write_page(out / "report.html", "hierjax report", parts)

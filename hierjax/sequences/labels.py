@@ -31,7 +31,9 @@ def tables(results: Sequence[Result]) -> list[Table]:
 
 def _rows(result: Result) -> Rows:
     splits = result.data_facts.get("labelled", ())
-    for split in splits if splits and not damage.in_predictions(result.folder) else ():
+    if not splits or not result.folder or damage.in_predictions(result.folder):
+        return
+    for split in splits:
         table = predictions.table(result.folder, [split])
         for name in long_table.labels_in(table):
             if table[name].nunique() <= MAX_VALUES:

@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from hierjax.reporting import stats
+from hierjax.reporting import curves, stats
 from hierjax.reporting.curves import Result
 from hierjax.reporting.tables import Rows, Table, collect, interval, label, number
 from hierjax.sequences import verdicts
@@ -139,11 +139,13 @@ def _published(result: Result) -> Published:
 def comparisons(results: Sequence[Result]) -> Rows:
     pairs = [(r, control) for r in results if (control := r.control_among(results))]
     paired = {result for pair in pairs for result in pair}
-    firsts: dict[str, Result] = {}
-    for result in results:
-        first = firsts.setdefault(result.measure, result)
-        if result not in paired and result is not first:
-            pairs.append((result, first))
+    for group in curves.groups(results).values():
+        firsts: dict[str, Result] = {}
+        # A run that began from other weights is read against one that did not.
+        for result in sorted(group, key=lambda result: bool(result.config.train.init_from)):
+            first = firsts.setdefault(result.measure, result)
+            if result not in paired and result is not first:
+                pairs.append((result, first))
     for result, control in (pair for pair in pairs if pair[0].measure == pair[1].measure):
         estimate = stats.difference(result.on_gen, control.on_gen)
         names = {"run": result.name, "against": control.name}

@@ -1,6 +1,5 @@
 """Figures 9 to 12 of Coopmans et al., from whichever of their cells have been run."""
 
-import itertools
 from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
@@ -11,8 +10,7 @@ from matplotlib.ticker import PercentFormatter
 from hierjax.reporting import learning, style
 from hierjax.reporting.curves import Result
 from hierjax.reporting.sections import Content
-from hierjax.studies.ordinals import claims, published, replication, scoring, tables
-from hierjax.studies.ordinals.encoding import Encoding
+from hierjax.studies.ordinals import claims, extracts, published, replication, scoring, tables
 from hierjax.studies.ordinals.paper import TESTS, Cell
 
 Cells = Mapping[Cell, Result]
@@ -72,13 +70,13 @@ def _similarity(cells: Cells) -> Figure | None:
     figure = Figure(figsize=(1 + 4.4 * len(runs), 4.2), layout="constrained")
     grid = figure.subplots(1, len(runs), squeeze=False)[0]
     for axes, (inputs, run) in zip(grid, sorted(runs.items()), strict=True):
-        encoding = Encoding.from_json(run.folder.vocabulary())
-        words, vectors = encoding.words, encoding.vectors
-        unit = vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-30)
-        image = axes.imshow(unit @ unit.T, "RdBu_r", vmin=-1, vmax=1)
+        vectors = extracts.of(run)["vectors"]
+        image, words = axes.imshow(vectors["cosines"], "RdBu_r", vmin=-1, vmax=1), vectors["words"]
         axes.set_xticks(range(len(words)), words, rotation=45, ha="right")
         axes.set_yticks(range(len(words)), words)
-        axes.set_title(f"{inputs.capitalize()} vectors ({vectors.shape[1]} dimensions)", size=10)
+        axes.set_title(
+            f"{inputs.capitalize()} vectors ({vectors['dimensions']} dimensions)", size=10
+        )
     figure.colorbar(image, ax=list(grid), label="Cosine similarity", shrink=0.8)
     return figure
 
@@ -112,17 +110,14 @@ def _learning(cells: Cells) -> Figure | None:
 def _specificity(axes: Axes, cell: Cell, run: Result) -> None:
     """As in the paper, the test trials of one simulation: the first."""
     reading = "linear" if cell.condition == "linear" else "hierarchical"
-    for seed, records in itertools.groupby(run.folder.predictions("test"), lambda r: r["seed"]):
-        trials = list(enumerate(records, 1))
+    if first := extracts.of(run).get("first"):
+        values = np.array(first["specificity"].split(), float)
         for right, text, marker in ((True, "right answer", "."), (False, "wrong answer", "x")):
-            dots = [
-                (n, r["specificity"]) for n, r in trials if (r["output"] == r["target"]) == right
-            ]
-            x, y = np.array(dots, float).reshape(-1, 2).T
-            axes.scatter(x, y, 20, "0.3" if right else style.PINK, marker=marker, label=text)
-        title = f"Simulation {seed}, {cell.train_size} training trials"
+            trials = np.flatnonzero(np.array(list(first["right"])) == "01"[right])
+            colour = "0.3" if right else style.PINK
+            axes.scatter(trials + 1, values[trials], 20, colour, marker=marker, label=text)
+        title = f"Simulation {first['seed']}, {cell.train_size} training trials"
         axes.set_title(f"{title}\n(the {reading} reading counts as right)", size=10)
-        break
     axes.set(xlabel="Test trial", ylim=(0, 1.03))
     style.frame(axes)
 

@@ -4,8 +4,7 @@ import numpy as np
 
 from hierjax.config import settings
 from hierjax.reporting.curves import Result
-from hierjax.studies.ordinals import paper, published
-from hierjax.studies.ordinals.encoding import Encoding
+from hierjax.studies.ordinals import extracts, paper, published
 
 
 def departures(result: Result) -> list[str]:
@@ -33,6 +32,5 @@ def has_own_vectors(result: Result) -> bool:
     """Whether its inputs are word vectors other than the paper's. A file's name cannot tell."""
     if (inputs := result.config.data.inputs) == "onehot":
         return False
-    vectors = Encoding.from_json(result.folder.vocabulary()).vectors
-    lengths = np.linalg.norm(vectors, axis=1)
+    lengths = extracts.of(result)["vectors"]["lengths"]
     return not np.allclose(lengths, published.VECTOR_LENGTHS[inputs], rtol=0, atol=0.005)

@@ -125,6 +125,11 @@ class Ordinals(Study):
 
         return [plots.section]
 
+    def extract(self, folder: RunFolder) -> dict[str, Any]:
+        from hierjax.studies.ordinals import extracts
+
+        return extracts.from_folder(folder)
+
     def commands(self) -> Mapping[str, Any]:
         from hierjax.studies.ordinals.human import command
 

@@ -13,6 +13,7 @@ from hierjax.reporting.curves import Result
 from hierjax.reporting.learning import Plot
 from hierjax.reporting.sections import Content
 from hierjax.reporting.tables import Rows, collect, interval, label, number
+from hierjax.storage.runs import RunFolder
 from hierjax.studies.text import plots, predictions
 
 _CAPTIONS = {
@@ -59,7 +60,7 @@ def section(results: Sequence[Result]) -> Content:
     ]
     estimates = {key: _estimate(*key, "accuracy", rows) for key, rows in items.items()}
     figures = (*plots.figures(results, estimates), *learning.figures(results, _PLOTS, "text_"))
-    shown = [_surprisals(result) for result in results[:_MOST_RUNS_SHOWN] if result.folder]
+    shown = [_surprisals(r, r.folder) for r in results[:_MOST_RUNS_SHOWN] if r.folder]
     return Content(tables, figures, notes=list(_notes(items)), passages=[p for p in shown if p[1]])
 
 
@@ -155,11 +156,11 @@ def _notes(items: Items) -> Iterator[str]:
             )
 
 
-def _surprisals(result: Result) -> tuple[str, str]:
+def _surprisals(result: Result, folder: RunFolder) -> tuple[str, str]:
     parts = []
     for split in result.data_facts["examples"]:
         is_suite = split in result.data_facts["choices"]
-        records = list(islice(result.folder.predictions(split), 2 if is_suite else None))
+        records = list(islice(folder.predictions(split), 2 if is_suite else None))
         lines = []
         for record in records:
             best = result.data_facts["choices"][split]["best"] if is_suite else 0

@@ -37,6 +37,10 @@ _DYCK = {
     "data.dyck.length": Setting(48, low=12, high=1_000),
     "data.gen_size": KEYS["data.gen_size"],
 }
+_CHOICES = {
+    "data.choices.NAME": Setting("", free=True),
+    "eval.method": Setting("sum", choices=("sum", "mean", "slor")),
+}
 _FILES = {f"data.files.{split}": Setting("", free=True) for split in SPLITS}
 
 
@@ -56,13 +60,12 @@ class Text(ModelStudy):
         **_TOKENIZER,
         **_DYCK,
         "data.dev_size": KEYS["data.dev_size"],
-        "data.choices.NAME": Setting("", free=True),
-        "eval.method": Setting("sum", choices=("sum", "mean", "slor")),
+        **_CHOICES,
     }
     reads_files = True
 
     def reads(self, config: ConfigDict, key: str) -> bool:
-        others = {*_FILES, *_TOKENIZER} if config.data.name == "dyck" else _DYCK
+        others = _DYCK if config.data.name == "text" else {*_FILES, *_TOKENIZER, *_CHOICES}
         return super().reads(config, key) and settings.declared(key) not in others
 
     def check(self, config: ConfigDict) -> None:
