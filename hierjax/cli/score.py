@@ -62,7 +62,8 @@ def run(options: argparse.Namespace) -> None:
     if page and is_of_words:
         title = f"Surprisal under {options.folder}"
         files[page] = pages.page(title, shading.of_table(table)).encode()
-    output.write(files, options.force)
+    if files:
+        output.write(files, options.force)
     if out:
         print(f"{out}\t{len(table)} rows")
     else:

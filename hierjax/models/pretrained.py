@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import json
 from collections.abc import Mapping
@@ -129,16 +130,19 @@ class Pretrained:
         if self._place and folder.is_dir():
             return folder / file if (folder / file).is_file() else None
 
-        import huggingface_hub
+        import huggingface_hub as hub
         from huggingface_hub import errors
 
         owner = _OWNERS.get(self._place)
         repository = f"{owner}/{self._place}" if owner else self._place
         try:
-            if isinstance(kept := huggingface_hub.try_to_load_from_cache(repository, file), str):
-                return Path(kept)
+            if (kept := hub.try_to_load_from_cache(repository, file)) is not None:
+                return Path(kept) if isinstance(kept, str) else None  # Known to be absent.
+            # Without a network this fails at once, where a download retries for half a minute.
+            with contextlib.suppress(errors.RemoteEntryNotFoundError):
+                hub.get_hf_file_metadata(hub.hf_hub_url(repository, file))
             logging.info("Downloading %s of %s from Hugging Face.", file, repository)
-            return Path(huggingface_hub.hf_hub_download(repository, file))
+            return Path(hub.hf_hub_download(repository, file))
         except errors.RemoteEntryNotFoundError:
             return None
         except (errors.HFValidationError, errors.RepositoryNotFoundError):

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from hierjax.config import settings
+from hierjax.errors import first_few
 from hierjax.reporting import curves, stats
 from hierjax.reporting.curves import Result
 from hierjax.reporting.tables import Rows, Table, collect, number
@@ -16,6 +17,7 @@ from hierjax.reporting.tables import Rows, Table, collect, number
 ALPHA = 0.05
 
 _BOOKKEEPING = ("seeds", "eval.every", "eval.size", "eval.final_size", "checkpoint.", "layout.")
+_UNLIKE = "its levels have different measures"
 _CAPTION = (
     "Does each setting that differs between the runs change the outcome? A permutation test "
     "compares runs that differ in that setting alone, and a seed counts once at each level. The "
@@ -42,7 +44,9 @@ def varying(results: Sequence[Result]) -> list[Settings]:
     """Each run's values of the settings that can change the outcome and are not the same in all."""
     values = [dict(settings.flatten(result.config)) for result in results]
     keys = dict.fromkeys(key for own in values for key in own if not key.startswith(_BOOKKEEPING))
-    differing = [key for key in keys if len({own.get(key, "") for own in values}) > 1]
+    # Which words a run takes over is no second difference from one that takes over nothing.
+    used = [own if own["train.init_from"] else own | {"train.init_words": None} for own in values]
+    differing = [key for key in keys if len({own.get(key, "") for own in used} - {None}) > 1]
     return [{key: own.get(key, "") for key in differing} for own in values]
 
 
@@ -59,11 +63,16 @@ def tables(results: Sequence[Result]) -> list[Table]:
 
 def _findings(results: Sequence[Result]) -> Iterator[Finding]:
     runs = list(zip(results, varying(results), strict=True))
+    measures, unlike = ", ".join(dict.fromkeys(result.measure for result in results)), []
     for key in runs[0][1]:
-        if not (found := list(_tests(key, runs))):
-            measures = ", ".join(dict.fromkeys(result.measure for result in results))
-            found = [Finding(key, measures, {}, reason=_obstacle(key, runs))]
-        yield from found
+        if found := list(_tests(key, runs)):
+            yield from found
+        elif (reason := _obstacle(key, runs)) == _UNLIKE:
+            unlike.append(key)
+        else:
+            yield Finding(key, measures, {}, reason=reason)
+    if unlike:
+        yield Finding(first_few(unlike, 2), measures, {}, reason=_UNLIKE)
 
 
 def _tests(key: str, runs: Sequence[tuple[Result, Settings]]) -> Iterator[Finding]:
@@ -113,7 +122,7 @@ def _obstacle(key: str, runs: Sequence[tuple[Result, Settings]]) -> str:
         if own[key] != theirs[key] and one.measure == another.measure
     ]
     if not partners:
-        return "its levels have different measures"
+        return _UNLIKE
     nearest = min(partners, key=len)
     return f"confounded with {', '.join(nearest)}" if nearest else "runs are unfinished"
 
