@@ -43,6 +43,8 @@ nav:
   - How to:
       - Use your own data: own-data.md
       - Use your own grammar: own-grammar.md
+      - Train on natural text: text.md
+      - Pre-train: pretraining.md
       - Change the training mix: mixes.md
       - Choose a model: models.md
       - Use your own model: own-model.md
@@ -63,6 +65,7 @@ nav:
   - Replications:
       - Yedetore & Kim: replication.md
       - Coopmans et al.: ordinals-replication.md
+      - The ledger: ledger.md
   - About:
       - Performance: performance.md
       - Architecture: architecture.md

@@ -13,7 +13,7 @@ ROOT = Path(__file__).parent.parent
 TINY = tiny.flags({"seeds": 0, "train.steps": 4, "eval.final_size": 8})
 
 
-@pytest.mark.parametrize("page", ["tutorial", "own-data", "own-grammar", "own-model"])
+@pytest.mark.parametrize("page", ["tutorial", "own-data", "own-grammar", "own-model", "text"])
 def test_the_commands_run(page, tmp_path, monkeypatch, hierjax_command):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     monkeypatch.chdir(tmp_path)
@@ -26,6 +26,7 @@ def test_the_commands_run(page, tmp_path, monkeypatch, hierjax_command):
     assert ["hierjax", "train"] in [command[:2] for command in commands]
     for program, *arguments in commands:
         flags = TINY if arguments[0] == "train" else []
+        flags = [flag for flag in flags if page != "text" or "config.data" not in flag]
         outcome = hierjax_command(*arguments, *flags)
         assert (program, outcome.status, bool(outcome.out)) == ("hierjax", 0, True), outcome.err
     for promised in re.findall(r"`((?:mine|runs|figure)/\S+)`", text):

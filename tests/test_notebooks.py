@@ -20,6 +20,10 @@ PARAMETERS = f"""
 overrides = questions = {tiny.SETTINGS | {"seeds": "0", "train.steps": 4}}
 ordinals, cells, size = {{"seeds": "0", "train.steps": 4}}, cells[-1:], 4
 """
+TEXT_PARAMETERS = f"""
+examples = Path({str(Path(__file__).parent.parent / "examples/text")!r})
+overrides = {{key: value for key, value in overrides.items() if not key.startswith("data.")}}
+"""
 
 
 @pytest.fixture(scope="module")
@@ -33,6 +37,8 @@ def test_it_runs_and_shows_its_figures(content, folder):
     assert not any(cell.get("outputs") for cell in notebook.cells), "Clear the outputs."
     (cell,) = (cell for cell in notebook.cells if "parameters" in cell.metadata.get("tags", ()))
     cell.source = f"cells = []\n{cell.source}{PARAMETERS}"
+    if "examples = " in cell.source:
+        cell.source += TEXT_PARAMETERS
     nbclient.execute(notebook, cwd=str(folder))
     figures = [cell for cell in notebook.cells if "Image(" in cell.source]
     assert figures and all("image/png" in cell.outputs[-1].data for cell in figures)
