@@ -49,7 +49,7 @@ def main(job: dict[str, Any]) -> None:
         "device": devices[0].device_kind,
         "layout": experiment.layout.describe(seeds),
     }
-    if isinstance(experiment, PackedExperiment):
+    if isinstance(experiment, PackedExperiment) and config.model.cell == "transformer":
         fixed |= {
             "real_share": experiment.deal.fill,
             "flops": floor.flops(experiment),

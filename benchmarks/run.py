@@ -81,6 +81,9 @@ def measure(
     # `nn.LSTM` is one oneDNN or cuDNN kernel, which can be neither compiled nor vmapped.
     if config.model.name == "classifier" and (modes is None or modes):
         modes = ["eager"]
+    elif config.model.cell != "transformer":  # Python walks the words, or each tree's nodes.
+        possible = ["eager"] if config.model.cell == "tree_gru" else ["eager", "compile"]
+        modes = possible if modes is None else [mode for mode in modes if mode in possible]
     job = {"workload": workload, "overrides": dict(overrides)}
     with contextlib.ExitStack() as stack:
 

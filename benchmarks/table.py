@@ -57,7 +57,7 @@ def _comparison(result: Result) -> dict[str, str]:
     if steps := result["steps_per_simulation"]:
         rates = [ours["rate"], *([best["rate"]] if result["pytorch"] else [])]
         row["simulations a second"] = " against ".join(f"{rate / steps:.3g}" for rate in rates)
-    else:
+    elif "flops" in ours:
         row |= {
             "floor": f"{floor_rate(ours):.4g}",
             "GFLOP/s, GB/s": f"{ours['matrix_rate'] / 1e9:.0f}, {ours['bandwidth'] / 1e9:.0f}",

@@ -9,7 +9,14 @@ from typing import Any
 import torch
 from ml_collections import ConfigDict
 
-from benchmarks import torch_lstm, torch_on_device, torch_transformer, workers, workloads
+from benchmarks import (
+    torch_lstm,
+    torch_on_device,
+    torch_recurrent,
+    torch_transformer,
+    workers,
+    workloads,
+)
 from hierjax.core.study import load_data
 from hierjax.data.corpus import Corpus
 from hierjax.errors import InputError
@@ -19,13 +26,13 @@ from hierjax.studies.text.data import TextData
 _WARM_UP = 3
 
 
-def build(
-    config: ConfigDict, job: dict[str, Any]
-) -> torch_lstm.Training | torch_on_device.Training | torch_transformer.Training:
+def build(config: ConfigDict, job: dict[str, Any]) -> Any:
     """The training that the config and the job's mode call for."""
     data = load_data(config.data)
     if isinstance(data, Simulations):
         return torch_lstm.Training(config, data, job)
+    if config.model.cell != "transformer":
+        return torch_recurrent.Training(config, data, job)
     if isinstance(data, TextData):
         data = Corpus(data.tokens.vocab, {"train": data.tokens.encode(data.texts["train"].texts)})
     if job["mode"] in torch_on_device.MODES:

@@ -10,6 +10,7 @@ from hierjax import config
 from hierjax.config import checks
 from hierjax.errors import InputError, unknown
 from hierjax.sequences.model_study import MODEL_KINDS
+from hierjax.sequences.study import RECIPE
 from hierjax.storage import paths
 
 _WIDTH_128 = {"model.layers": 3, "model.width": 128, "model.heads": 4, "model.ff_width": 512}
@@ -21,6 +22,8 @@ WORKLOADS: dict[str, tuple[str, dict[str, Any]]] = {
     "lm_meaning": ("lm_meaning", {}),
     "seq2seq_meaning": ("seq2seq_meaning", {}),
     "lm_text": ("lm_text", {}),
+    "gru_location": ("mccoy", {}),
+    "tree": ("mccoy", {}),
     "lstm_100": ("lstm_ordinals", {}),
     "lstm_500": ("lstm_ordinals", {"data.name": "hierarchical", "data.train_size": 500}),
 }
@@ -33,8 +36,13 @@ def load(name: str, overrides: Mapping[str, Any]) -> ConfigDict:
     spec, changes = WORKLOADS[name]
     if spec == "lm_text" and "data.files.train" not in overrides:
         changes = changes | {"data.files.train": _made_up_text()}
+    if spec == "mccoy":
+        settings = config.load(spec, overrides).points[name]
+        if keys := [key for key in overrides if key in MODEL_KINDS | RECIPE]:
+            raise InputError(f"PyTorch's side follows McCoy's recipe. Drop {keys[0]}.")
+        return settings
     settings = config.load(spec, {**changes, **overrides}).points[""]
-    if keys := checks.changed(settings, MODEL_KINDS):
+    if keys := checks.changed(settings, [*MODEL_KINDS, *RECIPE, "train.label_smoothing"]):
         raise InputError(f"PyTorch's side has no such model to compare with. Drop {keys[0]}.")
     return settings
 

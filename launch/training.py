@@ -20,6 +20,7 @@ _FILE_KEYS = (
     "data.vectors",
     "data.grammar.file",
     "data.grammar.lexicon",
+    "data.grammar.rules",
 )
 
 

@@ -14,7 +14,8 @@ def test_the_config_page_has_every_key_with_its_default():
     page = (ROOT / "docs/config.md").read_text("utf-8")
     rows = re.findall(r"^\| `([\w.]+)`( †)? \| `?([^`|]*?)`? ?\|", page, re.MULTILINE)
     assert sorted((key, bool(mark), default) for key, mark, default in rows) == sorted(
-        (key, setting.free, str(setting.default) or "*unset*") for key, setting in (SETTINGS | NAMED).items()
+        (key, setting.free, str(setting.default) or "*unset*")
+        for key, setting in (SETTINGS | NAMED).items()
     )
 
 

@@ -15,7 +15,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--steps", type=steps, metavar="A,B", help="kept steps (default: all)")
     parser.add_argument("--seeds", help="such as 0-3,7 (default: all)")
-    parser.add_argument("--only", metavar="A,B", help="some of probe, attention, masking and trees")
+    parser.add_argument(
+        "--only", metavar="A,B", help="some of probe, attention, masking, trees and subnetworks"
+    )
     parser.add_argument(
         "--threshold",
         type=int,

@@ -77,21 +77,28 @@ def load(
     overrides = overrides or {}
     path, preset = _find(spec)
     name = f"{path.stem}_{preset}" if preset else path.stem
-    common, sweep, preset, shares_points = _execute(path, preset)
+    common, sweep, preset, names = _execute(path, preset)
+    # With `MAIN_DATA`, `data.name` replaces that dataset, and the other points keep theirs.
+    main = names.get("MAIN_DATA")
 
-    wholes = [
-        build(given if isinstance(given, ConfigDict) else common, given) for given in sweep.values()
-    ]
+    def with_data(given: Any) -> ConfigDict:
+        point = build(given if isinstance(given, ConfigDict) else common, given)
+        is_replaced = "data.name" in overrides and main in (None, point.data.name)
+        return build(point, {"data.name": overrides["data.name"]} if is_replaced else {})
+
+    wholes = {point: with_data(given) for point, given in sweep.items()}
+    taken = _axes(sweep) - ({"data.name"} if main else set())
     points: dict[str, ConfigDict] = {}
     seen: dict[str, tuple[str, ConfigDict]] = {}
     for point, given in sweep.items():
         base, changes = (given, {}) if isinstance(given, ConfigDict) else (common, given)
-        if clash := overrides.keys() & (dict(flatten(changes)).keys() | _axes(sweep)):
+        if clash := overrides.keys() & (dict(flatten(changes)).keys() | taken):
             raise InputError(
                 f"the points of the sweep {path.stem} set {min(clash)} themselves. "
                 "Drop that override, or use a config that is not a sweep."
             )
-        own = _for_point(overrides, build(base, changes), wholes)
+        own = _for_point(overrides, wholes[point], list(wholes.values()))
+        own["data.name"] = wholes[point].data.name
         config = build(base, changes, own)
         if preset:  # It may depend on an overridden key, but must not undo the overrides.
             config = build(presets.apply(preset, config), changes, own)
@@ -109,7 +116,7 @@ def load(
             )
         points[point] = config
     inheriting.check_sweep(points)
-    return Plan(name, points, shares_points)
+    return Plan(name, points, bool(names.get("SHARES_POINTS")))
 
 
 def _for_point(
@@ -163,8 +170,8 @@ def _find(spec: str) -> tuple[Path, str]:
     )
 
 
-def _execute(path: Path, preset: str) -> tuple[ConfigDict, dict[str, Any], str, bool]:
-    """A file's config and sweep, the preset unless the file sees to it, and `SHARES_POINTS`."""
+def _execute(path: Path, preset: str) -> tuple[ConfigDict, dict[str, Any], str, dict[str, Any]]:
+    """A file's config and sweep, the preset unless the file sees to it, and all its names."""
     try:
         module = runpy.run_path(str(path))
         if not module.keys() & {"get_config", "get_sweep"}:
@@ -177,10 +184,10 @@ def _execute(path: Path, preset: str) -> tuple[ConfigDict, dict[str, Any], str, 
         if not isinstance(config, (ConfigDict, Mapping)):
             raise InputError("get_config() must return the config.")
         if "get_sweep" not in module:
-            return build(config), {"": {}}, preset, False
+            return build(config), {"": {}}, preset, {}
         sweep = module["get_sweep"]()
         _check_sweep(sweep)
-        return build(config), sweep, preset, bool(module.get("SHARES_POINTS"))
+        return build(config), sweep, preset, module
     except Exception as error:
         raise in_own_code(str(path), error) from None
 

@@ -1,7 +1,9 @@
 """Config keys, each with its default and its range. Defaults are the paper's language model."""
 
+import contextlib
 import dataclasses
 import math
+import numbers
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
@@ -31,6 +33,8 @@ class Setting:
     choices: tuple[str, ...] = ()
     free: bool = False
     """Whether it may change when a run resumes: true if it does not define the experiment."""
+    any_type: bool = False
+    """Whether it takes numbers, truth values and text alike."""
 
 
 SHARED = {
@@ -57,7 +61,10 @@ SHARED = {
     "train.weight_decay": Setting(0.0),
     "train.clip_norm": Setting(10.0),
     "stop.every": Setting(500, low=1),
-    "stop.criterion": Setting("loss_and_accuracy", choices=("loss_and_accuracy", "loss")),
+    "stop.criterion": Setting(
+        "loss_and_accuracy", choices=("loss_and_accuracy", "loss", "exact_match")
+    ),
+    "stop.min_steps": Setting(0),
     "eval.every": Setting(3_000, low=1, free=True),
     "eval.size": Setting(400, low=1, free=True),
     "eval.final_size": Setting(0, free=True),
@@ -163,6 +170,8 @@ def build(*layers: Mapping[str, Any] | ConfigDict) -> ConfigDict:
 
 def _read(key: str, raw: Any) -> int | float | str:
     setting = setting_of(key)
+    if setting.any_type:
+        return _plain_value(key, raw)
     if setting.default == "" and str(raw) == "None":
         return ""
     if is_split_key(key) and not isinstance(raw, (str, os.PathLike)):
@@ -173,6 +182,7 @@ def _read(key: str, raw: Any) -> int | float | str:
     if isinstance(setting.default, str):
         is_list = key == "seeds" and isinstance(raw, (list, tuple, range))
         text = ",".join(map(str, raw[: MAX_SEEDS + 1])) if is_list else str(raw)
+        text = "true" if text == "True" and "true" in setting.choices else text
         if setting.choices and text not in setting.choices:
             raise InputError(
                 f"{key}={text} is not known. Use {' or '.join(filter(None, setting.choices))}."
@@ -197,6 +207,20 @@ def _read(key: str, raw: Any) -> int | float | str:
     if number > setting.high:
         raise InputError(f"{key}={raw} is too large. Give at most {setting.high}.")
     return int(number) if whole else number
+
+
+def _plain_value(key: str, raw: Any) -> int | float | str:
+    """Text that spells a number or a truth value is that, as on a command line."""
+    if not isinstance(raw, (str, numbers.Real)):
+        raise InputError(f"{key} is a {type(raw).__name__}. Give a number, a truth value or text.")
+    text = str(raw)
+    if text.lower() in ("true", "false"):
+        return _TRUTHS[text.lower()]
+    for kind in (int, float):
+        with contextlib.suppress(ValueError, OverflowError):
+            if math.isfinite(number := kind(text)):
+                return number
+    return text
 
 
 def parse_seeds(text: str) -> list[int]:

@@ -1,5 +1,7 @@
 """Which examples a seed sees at a step: a function of the two numbers, with nothing to save."""
 
+import functools
+
 import numpy as np
 
 from hierjax.data.dealing import EMPTY, Deal
@@ -32,3 +34,24 @@ class Shuffler:
             stand_in[self._by_size] = np.concatenate([rng.permutation(peers) for peers in classes])
             self._latest[seed] = epoch, stand_in[self._rows[rng.permutation(len(self._rows))]]
         return self._latest[seed][1]
+
+
+class EqualLengths:
+    """Batches whose sources are equally long, which each seed takes in one order every epoch."""
+
+    def __init__(self, lengths: np.ndarray, batch_size: int) -> None:
+        self._classes = [np.flatnonzero(lengths == length) for length in np.unique(lengths)]
+        self._size = batch_size
+        self._batches = functools.cache(self._deal)
+
+    def __call__(self, seed: int, start: int, stop: int) -> np.ndarray:
+        """As `Shuffler`, with one example to a row."""
+        return self._batches(seed).take(range(start, stop), axis=0, mode="wrap")[..., None]
+
+    def _deal(self, seed: int) -> np.ndarray:
+        rng, size = np.random.RandomState([seed]), self._size
+        padded = [
+            np.pad(rng.permutation(peers), (0, -len(peers) % size), constant_values=EMPTY)
+            for peers in self._classes
+        ]
+        return rng.permutation(np.concatenate(padded).reshape(-1, size)).astype(np.int32)

@@ -6,7 +6,7 @@ import dataclasses
 import functools
 import hashlib
 import json
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 
 import numpy as np
 
@@ -21,6 +21,8 @@ class Examples:
     tokens: np.ndarray
     lengths: np.ndarray
     """One row for each example: the words in its source, and in its target."""
+    gaps: np.ndarray | None = None
+    """For each token, as `brackets.gaps` has them, if the trees are known."""
 
     @classmethod
     def encode(cls, pairs: Iterable[Pair], vocab: Vocab) -> Examples:
@@ -44,6 +46,7 @@ class Examples:
         return cls(
             np.concatenate([part.tokens for part in parts]),
             np.concatenate([part.lengths for part in parts]),
+            np.concatenate([part.gaps for part in parts]) if parts[0].gaps is not None else None,
         )
 
     def __len__(self) -> int:
@@ -74,8 +77,25 @@ class Examples:
     def part(self, start: int, stop: int) -> Examples:
         """The examples from `start` up to `stop`, or to the last."""
         stop = min(stop, len(self))
-        tokens = self.tokens[self.offsets[start] : self.offsets[stop]]
-        return Examples(tokens, self.lengths[start:stop])
+        own = slice(self.offsets[start], self.offsets[stop])
+        gaps = None if self.gaps is None else self.gaps[own]
+        return Examples(self.tokens[own], self.lengths[start:stop], gaps)
+
+    def some(self, items: Iterable[int]) -> Examples:
+        """Those examples, in that order."""
+        return Examples.join([self.part(0, 0), *(self.part(item, item + 1) for item in items)])
+
+    def with_targets(self, targets: Mapping[int, list[int]]) -> Examples:
+        """Some examples with other targets. One as long as the old has its tree, as if given."""
+        found = Examples.from_ids((self.pair(item)[0], ids) for item, ids in targets.items())
+        if self.gaps is None:
+            return found
+        trees, gaps = Examples(self.gaps, self.lengths), []
+        for item, ids in targets.items():
+            source, target = trees.pair(item)
+            right_branching = [0, *range(len(ids), 1, -1)][: len(ids)]
+            gaps += [0, *source, *(target if len(target) == len(ids) else right_branching), 0]
+        return dataclasses.replace(found, gaps=np.array(gaps, np.int32))
 
     def pair(self, index: int) -> tuple[list[int], list[int]]:
         """The source and the target of one example."""
@@ -137,7 +157,10 @@ class Corpus:
         ids, words = np.arange(len(self.vocab), dtype=np.int32), " ".join(self.words())
         ids[self.vocab.encode(words)] = vocab.encode(words)
         splits, rivals = (
-            {name: Examples(ids[part.tokens], part.lengths) for name, part in parts.items()}
+            {
+                name: dataclasses.replace(part, tokens=ids[part.tokens])
+                for name, part in parts.items()
+            }
             for parts in (self.splits, self.rivals)
         )
         return dataclasses.replace(self, vocab=vocab, splits=splits, rivals=rivals)
@@ -171,4 +194,6 @@ class Corpus:
             for name in sorted(parts):
                 digest.update(parts[name].lengths.astype("<i4").tobytes())
                 digest.update(parts[name].tokens.astype("<i4").tobytes())
+                if (gaps := parts[name].gaps) is not None:
+                    digest.update(gaps.astype("<i4").tobytes())
         return digest.hexdigest()

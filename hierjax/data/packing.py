@@ -1,6 +1,7 @@
 """Lays examples end to end in rows, on the device, with segments and positions that restart."""
 
 import dataclasses
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import jax
@@ -20,6 +21,8 @@ class Rows(NamedTuple):
     positions: jax.Array
     turns: jax.Array | None = None
     """In place of positions for deciding what a token may see: all of a prefix shares one turn."""
+    gaps: jax.Array | None = None
+    """For each token, as `brackets.gaps` has them, if the trees are known."""
 
     def within(self, vocab_size: int | None) -> "Rows":
         """With the unknown token for each word that a model of this size does not have."""
@@ -50,11 +53,14 @@ class Store(NamedTuple):
     tokens: np.ndarray | jax.Array
     offsets: np.ndarray | jax.Array
     lengths: np.ndarray | jax.Array
+    gaps: np.ndarray | jax.Array | None = None
 
 
 def store(examples: Examples) -> Store:
     """`examples` as arrays that can be put on a device."""
-    return Store(examples.tokens, examples.offsets.astype(np.int32), examples.lengths)
+    return Store(
+        examples.tokens, examples.offsets.astype(np.int32), examples.lengths, examples.gaps
+    )
 
 
 def stream_sizes(examples: Examples, encoder: bool) -> np.ndarray:
@@ -71,7 +77,7 @@ class Packer:
 
     def pack(self, data: Store, examples_RK: jax.Array) -> Batch:
         """The batch that holds the given examples, K in each of R rows."""
-        tokens, offsets, lengths = map(jnp.asarray, data)
+        tokens, offsets, lengths = map(jnp.asarray, data[:3])
         present_RK = examples_RK != EMPTY
         offset_RK = offsets[examples_RK]
         source_RK, target_RK = lengths[examples_RK, 0], lengths[examples_RK, 1]
@@ -88,12 +94,18 @@ class Packer:
         def read(index_RL: jax.Array, segments_RL: jax.Array) -> jax.Array:
             return jnp.where(segments_RL > 0, tokens[index_RL], PAD)
 
+        def gaps(index_RL: jax.Array, is_word_RL: jax.Array) -> jax.Array | None:
+            if data.gaps is None:
+                return None
+            return jnp.where(is_word_RL, jnp.asarray(data.gaps)[index_RL], 0)
+
         slots = jnp.arange(1, examples_RK.shape[1] + 1)
         source = None
         skipped_RK = jnp.zeros_like(source_RK)
         if len(self.widths) == 2:
             segments, positions, offset = lay_out(source_RK, self.widths[1], offset_RK + 1)
             source = Rows(read(offset + positions, segments), segments, positions)
+            source = source._replace(gaps=gaps(offset + positions, segments > 0))
             skipped_RK = source_RK  # The decoder goes from the start token straight to the target.
 
         prompt_RK = source_RK - skipped_RK
@@ -103,9 +115,18 @@ class Packer:
         inputs = read(offset + positions, segments)
         inputs = jnp.where((positions == 0) & (segments > 0), START, inputs)
         return Batch(
-            inputs=Rows(inputs, segments, positions),
+            inputs=Rows(inputs, segments, positions, gaps=gaps(offset + positions, positions > 0)),
             source=source,
             labels=read(offset + positions + 1, segments),
             target_positions=jnp.where(segments > 0, positions - prompt, -1),
             slots=slots,
         )
+
+
+def narrowest(options: Sequence[Packer], data: Store, examples_R1: jax.Array) -> jax.Array:
+    """The first of the packers, in rising order, whose rows hold these examples, one to a row."""
+    lengths_R2 = jnp.asarray(data.lengths)[examples_R1[:, 0]] * (examples_R1 != EMPTY)
+    source, target = lengths_R2.T
+    streams = [1 + target, source] if len(options[0].widths) == 2 else [1 + source + target]
+    needed = jnp.stack(streams).max(axis=1)
+    return (needed > np.array([option.widths for option in options])).any(axis=1).sum()

@@ -6,6 +6,8 @@ from collections.abc import Iterable, Sequence
 from hierjax.errors import InputError, did_you_mean
 
 PAD, START, END = range(3)
+BLANK = END + 1
+"""In data that has blanks, they are the first word."""
 _SPECIALS = ("<pad>", "<start>", "<end>")
 
 

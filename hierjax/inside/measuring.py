@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     from hierjax.sequences.inspection import Inspector
 
 ANALYSES = ("probe", "attention", "masking", "trees")
+ON_REQUEST = ("subnetworks",)
+"""It trains, and so takes longer than all the others."""
 MAX_SIZE = 2_000
 COLUMNS = ("step", "seed", "metric", "part", "layer", "head", "value")
 
@@ -57,6 +59,10 @@ class Analysis:
                 f"{run.path} is not a run of a sequence model that records its states, which the "
                 "analyses need. Use hierjax.load."
             )
+        if run.config.data.view in ("brackets", "cloze", "classify"):
+            raise InputError(
+                f"{run.path} does not read plain sentences, as the analyses need. Use hierjax.load."
+            )
         if not 1 <= options.size <= MAX_SIZE:
             raise InputError(f"the size {options.size} is out of range. Give 1 to {MAX_SIZE:,}.")
         self._only, self._threshold = options.only, options.threshold
@@ -76,21 +82,24 @@ class Analysis:
         if not self._material.held_out.bracketings:
             self._obstacles["trees"] = "the sentences' trees are not known"
         if not self._material.fitted.items:
-            self._obstacles["probe"] = "it needs other questions of both kinds, in gen and in test"
+            cause = "it needs other questions of both kinds, in gen and in test"
+            self._obstacles |= dict.fromkeys(("probe", "subnetworks"), cause)
         self._names()
 
     def _names(self) -> list[str]:
         """The analyses to run. One that is asked for by name must be possible."""
         possible = [name for name in ANALYSES if name not in self._obstacles]
         for name in self._only:
-            if name not in ANALYSES:
-                raise unknown("analysis", name, ANALYSES)
-            if name not in possible:
+            if name not in (*ANALYSES, *ON_REQUEST):
+                raise unknown("analysis", name, (*ANALYSES, *ON_REQUEST))
+            if name in self._obstacles:
                 others = f" Choose from: {', '.join(possible)}." if possible else ""
                 cause = self._obstacles[name]
                 raise InputError(f"{self._run.path}: {name} does not apply: {cause}.{others}")
         if not possible:
-            causes = "; ".join(f"{name}: {cause}" for name, cause in self._obstacles.items())
+            causes = "; ".join(
+                f"{name}: {cause}" for name, cause in self._obstacles.items() if name in ANALYSES
+            )
             raise InputError(f"{self._run.path}: no analysis applies. {causes}.")
         return list(self._only or possible)
 
@@ -109,7 +118,9 @@ class Analysis:
             text += f"; threshold {self._threshold}"
         if self._run.config.stop.patience and self._steps[-1] == self._run.steps[-1]:
             text += f"; step {self._steps[-1]:,} stands for each seed's best weights"
-        left_out = {} if self._only else self._obstacles
+        left_out = {
+            n: why for n, why in self._obstacles.items() if n in ANALYSES and not self._only
+        }
         return text + "".join(f". No {name}: {cause}" for name, cause in left_out.items())
 
     def table(self) -> pd.DataFrame:
@@ -176,6 +187,10 @@ def measure(
         vectors = inspector.span_vectors(examples, projections.spans(trees), threshold)
         for metric, values_S in projections.measure(trees, *vectors, seeds).items():
             yield Column(values_S, metric)
+    if "subnetworks" in names:
+        from hierjax.inside import subnetworks  # It imports JAX.
+
+        yield from itertools.starmap(Column, subnetworks.measure(inspector, material))
 
 
 def _obstacles(run: SequenceRun, options: Options) -> dict[str, str]:
@@ -188,7 +203,7 @@ def _obstacles(run: SequenceRun, options: Options) -> dict[str, str]:
             )
         return {}
     name = "a module of your own" if model.module else "a recurrent model"
-    found = {"masking": f"hierjax cannot mask heads in {name}"}
+    found = dict.fromkeys(("masking", "subnetworks"), f"hierjax cannot mask heads in {name}")
     found["trees"] = f"hierjax cannot hide a span's context in {name}"
     if not model.module and model.attention == "none":
         found["attention"] = "the model has none"

@@ -11,7 +11,7 @@ from matplotlib.ticker import PercentFormatter
 from hierjax.inside.summary import GEN, MEASURES, latest
 from hierjax.reporting import style
 
-NAMES = ("probe", "attention", "masking", "trees", "over_training", "against_gen")
+NAMES = ("probe", "attention", "masking", "trees", "subnetworks", "over_training", "against_gen")
 
 _COLUMNS = 4
 _MOST_TICKS = 24
@@ -34,6 +34,10 @@ def figures(table: pd.DataFrame, seeds: pd.DataFrame) -> Iterator[tuple[str, str
         yield "masking", "The effect of masking a head", figure
     if "tree_score" in metrics:
         yield "trees", "Tree projections", _trees(table)
+    if "subnetwork_linear_keeps" in metrics:
+        masks = {f"subnetwork_{rule}_keeps": f"{rule} mask" for rule in ("hierarchical", "linear")}
+        figure = _heads(end, masks, "Head kept", "Blues", (0, 1))
+        yield "subnetworks", "The heads of the two subnetworks", figure
     yield "over_training", "Over training", _over_training(seeds)
     yield "against_gen", "Against the first word, at the last step", _against_gen(latest(seeds))
 

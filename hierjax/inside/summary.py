@@ -17,6 +17,11 @@ MEASURES = {
     "tree_score": "Tree-structuredness",
     "tree_excess": "Tree-structuredness over shuffled",
     "bracket_f1": "Bracket F1",
+    "subnetwork_ambiguous": "Hierarchical first word, mask for training",
+    "subnetwork_hierarchical": "Hierarchical first word, hierarchical mask",
+    "subnetwork_hierarchical_in_distribution": "Ambiguous questions, hierarchical mask",
+    "subnetwork_linear_linear": "Linear first word, linear mask",
+    "subnetwork_linear_in_distribution": "Ambiguous questions, linear mask",
 }
 _KEYS = ["run", "step", "seed"]
 

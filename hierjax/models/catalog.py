@@ -48,8 +48,10 @@ def add_model(model: Model) -> None:
 
 
 def _transformer(spec: Spec, encoder: bool) -> Any:
-    from hierjax.models.transformer import EncoderDecoder, LanguageModel
+    from hierjax.models.transformer import EncoderDecoder, Filler, LanguageModel
 
+    if spec.objective in ("cloze", "classify"):
+        return Filler(spec)
     return EncoderDecoder(spec) if encoder else LanguageModel(spec)
 
 
@@ -65,6 +67,20 @@ def _recurrent(spec: Spec, encoder: bool) -> Any:
     return Recurrent(spec)
 
 
+def _trees(spec: Spec, encoder: bool) -> Any:
+    from hierjax.models import trees
+
+    return trees.build(spec)
+
+
+RECURRENT = {
+    "srn": "An Elman network",
+    "gru": "A GRU",
+    "lstm": "An LSTM",
+    "onlstm": "An LSTM with ordered neurons",
+    "squashed_lstm": "An LSTM whose cell is bounded",
+    "unsquashed_gru": "A GRU whose state is unbounded",
+}
 _TRANSFORMER = Model(
     "transformer",
     "The Transformers of Yedetore & Kim.",
@@ -88,6 +104,15 @@ _RECURRENT = [
         small_layers=(1, 1),
         packs_text=True,
     )
-    for name, description in (("srn", "An Elman network"), ("gru", "A GRU"), ("lstm", "An LSTM"))
+    for name, description in RECURRENT.items()
 ]
-MODELS.update({model.name: model for model in (_TRANSFORMER, _GPT2, *_RECURRENT)})
+_TREES = Model(
+    "tree_gru",
+    "A GRU that follows the trees of source and target.",
+    _trees,
+    bfloat16_on=("accelerator",),
+    small_layers=(1, 1),
+    kinds=("seq2seq",),
+)
+MODELS.update({model.name: model for model in (_TRANSFORMER, _GPT2, *_RECURRENT, _TREES)})
+BUILT_IN = tuple(MODELS)

@@ -25,6 +25,8 @@ class Drafts(NamedTuple):
     """The column at which each row is cut. It is 0 for a row that only fills up the block."""
     may_leave: Array
     """Whether rows that go on long after the others may be left unfinished, for another block."""
+    source_gaps: Array | None = None
+    """The sources' trees, as in `Rows`."""
 
 
 class _State(NamedTuple):
@@ -52,6 +54,7 @@ def complete(
         last_B1 = context.positions[:, chunk - 1, None]
         context = context._replace(turns=jnp.maximum(context.positions, last_B1))
     source = None if drafts.sources is None else _rows(drafts.sources).within(vocab_size)
+    source = source and source._replace(gaps=drafts.source_gaps)
 
     def read(state: _State, count: int) -> _State:
         """Reads `count` columns and, if the next is unknown, fills it in."""

@@ -2,6 +2,7 @@
 
 import dataclasses
 import math
+from typing import Any
 
 import flax.linen as nn
 import jax
@@ -34,6 +35,14 @@ class Spec:
     positions: str = "sinusoidal"
     embeddings: str = "auto"
     max_length: int = 1_024
+    trees: str = "true"
+    tree_parts: str = "both"
+    attention_slots: int = 0
+    dropout_on: str = "words"
+    decoder_relu: bool = False
+    teacher_forcing: float = 1.0
+    options: tuple[tuple[str, Any], ...] = ()
+    """Those of the user's own module, by name."""
     packed: bool = False
     """Whether a recurrent model must expect several examples in a row."""
 

@@ -8,7 +8,7 @@ import jax.numpy as jnp
 
 from hierjax.models import watching
 from hierjax.models.arithmetic import Arithmetic
-from hierjax.models.recurrent import lstm_cell
+from hierjax.models.cells import lstm_cell
 
 
 def _unit_forget_bias(_: jax.Array, shape: Sequence[int]) -> jax.Array:

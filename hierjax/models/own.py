@@ -1,6 +1,7 @@
 """The user's own Flax module, made to look like one of ours. It sees one example to a row."""
 
 import dataclasses
+import inspect
 import sys
 import types
 import zlib
@@ -14,7 +15,7 @@ import numpy as np
 from hierjax.data.packing import Rows
 from hierjax.data.vocab import PAD
 from hierjax.errors import InputError, in_own_code
-from hierjax.models import watching
+from hierjax.models import trees, watching
 from hierjax.models.layers import Spec
 
 _SIZES = ("vocab_size", "layers", "width", "heads", "ff_width", "dropout")
@@ -28,8 +29,37 @@ class OwnModel:
     module: nn.Module
 
     def init(self, key: jax.Array, inputs: Rows, source: Rows | None) -> Any:
-        """The module's variables."""
-        return self.module.init(key, *_arguments(inputs.tokens, source), train=False)
+        """The module's variables. With the parse, it may have some for training alone."""
+        keywords = self._keywords(inputs, source, train=self.takes_parse)
+        keys = {"params": key, "dropout": key} if self.takes_parse else key
+        return self.module.init(keys, *_arguments(inputs.tokens, source), **keywords)
+
+    @property
+    def takes_parse(self) -> bool:
+        """Whether the module has an argument `parse`."""
+        return "parse" in inspect.signature(type(self.module).__call__).parameters
+
+    def with_loss(
+        self, params: Any, inputs: Rows, source: Rows | None, noise: jax.Array | None
+    ) -> tuple[jax.Array, jax.Array | float]:
+        """Logits, and any further loss."""
+        keys = {}
+        if noise is not None:
+            keys["dropout"] = jax.random.wrap_key_data(noise, impl="threefry2x32")
+        keywords = self._keywords(inputs, source, train=noise is not None)
+        arguments = _arguments(inputs.tokens, source)
+        return _both(self.module.apply({"params": params}, *arguments, **keywords, rngs=keys))
+
+    def _keywords(self, inputs: Rows, source: Rows | None, train: bool) -> dict[str, Any]:
+        """A language model has the parse in training alone, since it tells of later words."""
+        if not self.takes_parse:
+            return {"train": train}
+        if source is None and not train:
+            return {"train": train, "parse": None}
+        rows = source or inputs
+        gaps_BL = jnp.zeros_like(rows.tokens) if rows.gaps is None else rows.gaps
+        gaps_BL = jax.vmap(jnp.roll)(gaps_BL, -_indent(rows.segments))
+        return {"train": train, "parse": trees.constituents(gaps_BL)}
 
     def apply(
         self,
@@ -44,17 +74,15 @@ class OwnModel:
 
         When it is watched, the logits and what it has recorded.
         """
-        keys = {}
-        if noise is not None:
-            keys["dropout"] = jax.random.wrap_key_data(noise, impl="threefry2x32")
 
         def run(tokens_BL: jax.Array) -> Any:
-            arguments, params = _arguments(tokens_BL, source), {"params": variables["params"]}
-            return self.module.apply(params, *arguments, train=noise is not None, rngs=keys)
+            rows = inputs._replace(tokens=tokens_BL)
+            return self.with_loss(variables["params"], rows, source, noise)[0]
 
         if mutable == watching.RECORD:
-            arguments = _arguments(inputs.tokens, source)
-            return self.module.apply(variables, *arguments, train=False, mutable=mutable)
+            given = _arguments(inputs.tokens, source), self._keywords(inputs, source, train=False)
+            result, record = self.module.apply(variables, *given[0], **given[1], mutable=mutable)
+            return _both(result)[0], record
         if context is None:
             return run(inputs.tokens)
         tokens_BL, filled = variables.get("cache", (jnp.zeros_like(context.tokens), jnp.int32(0)))
@@ -63,6 +91,13 @@ class OwnModel:
         last_B11 = (filled - 1 - _indent(tokens_BL))[:, None, None]
         logits_B1V = jnp.take_along_axis(run(_flush_left(tokens_BL)), last_B11, axis=1)
         return logits_B1V, {"cache": (tokens_BL, filled)}
+
+
+def _both(result: Any) -> tuple[jax.Array, jax.Array | float]:
+    logits, loss = result if isinstance(result, tuple) else (result, 0.0)
+    if jnp.shape(loss):
+        raise InputError(f"its further loss has the shape {jnp.shape(loss)}. Return one number.")
+    return logits, loss
 
 
 def _indent(tokens_BL: jax.Array) -> jax.Array:
@@ -96,7 +131,12 @@ def build(named: str, code: bytes, spec: Spec, encoder: bool) -> OwnModel:
 def from_class(kind: type[nn.Module], spec: Spec, encoder: bool) -> OwnModel:
     """The module with whichever sizes it declares, tried out."""
     fields = {field.name for field in dataclasses.fields(kind)}
-    model = OwnModel(kind(**{size: getattr(spec, size) for size in _SIZES if size in fields}))
+    sizes = {size: getattr(spec, size) for size in _SIZES if size in fields}
+    own = fields - {*_SIZES, "name", "parent"}
+    for name in dict(spec.options).keys() - own:
+        known = ", ".join(sorted(own)) or "none but the sizes"
+        raise InputError(f"it has no field for model.options.{name}. Its fields are: {known}.")
+    model = OwnModel(kind(**sizes, **dict(spec.options)))
     _try_out(model, spec.vocab_size, encoder)
     return model
 

@@ -1,4 +1,4 @@
-"""SRN, GRU and LSTM, as a language model and as an encoder-decoder.
+"""Recurrent networks, as a language model and as an encoder-decoder.
 
 Cells and initial weights follow PyTorch's definitions, with one bias where two would be redundant.
 """
@@ -9,38 +9,18 @@ from typing import Any
 import flax.linen as nn
 import jax
 import jax.numpy as jnp
+import numpy as np
 
 from hierjax.data.packing import Rows
 from hierjax.models import scanning, watching
 from hierjax.models.arithmetic import MASKED
-from hierjax.models.dropout import Dropout
+from hierjax.models.cells import CELLS
+from hierjax.models.dropout import Dropout, keep_mask
 from hierjax.models.layers import Spec, look_up
 from hierjax.models.output import Head
 
 LOCATIONS = 256
 """The source positions that location-based attention has weights for."""
-
-_GATES = {"srn": 1, "gru": 3, "lstm": 4}
-
-
-def lstm_cell(gates_B4H: jax.Array, cell_BH: jax.Array) -> tuple[jax.Array, jax.Array]:
-    """The output and the cell's new state."""
-    write, keep, candidate, show = jnp.split(gates_B4H, 4, axis=-1)
-    cell_BH = nn.sigmoid(keep) * cell_BH + nn.sigmoid(write) * jnp.tanh(candidate)
-    return nn.sigmoid(show) * jnp.tanh(cell_BH), cell_BH
-
-
-def _cell(
-    kind: str, new: jax.Array, old: jax.Array, state: tuple[jax.Array, ...]
-) -> tuple[jax.Array, ...]:
-    """The next state, output first, from the products with the input and with the last output."""
-    if kind == "srn":
-        return (jnp.tanh(new + old),)
-    if kind == "lstm":
-        return lstm_cell(new + old, state[1])
-    (reset, keep, candidate), olds = jnp.split(new, 3, axis=-1), jnp.split(old, 3, axis=-1)
-    candidate = jnp.tanh(candidate + nn.sigmoid(reset + olds[0]) * olds[2])
-    return (candidate + nn.sigmoid(keep + olds[1]) * (state[0] - candidate),)
 
 
 def _step(
@@ -69,7 +49,8 @@ def _step(
         if layer:
             new = times(f"input_{layer}", updated[-1][0]) + fixed[f"bias_{layer}"]
         old = times(f"recurrent_{layer}", state[0]) + fixed.get(f"recurrent_bias_{layer}", 0)
-        pairs = zip(_cell(kind, new, old, state), state, strict=True)
+        again = functools.partial(times, f"reset_{layer}")
+        pairs = zip(CELLS[kind].step(new, old, state, again), state, strict=True)
         updated.append(tuple(jnp.where(x["real"] > 0, after, before) for after, before in pairs))
     outputs = [state[0] for state in updated]
     return updated, (outputs, weights_BM) if watched else (outputs[-1:], None)
@@ -86,31 +67,67 @@ class Stack(nn.Module):
 
     @nn.compact
     def __call__(
-        self, rows: Rows, noise: jax.Array | None, states: Any = None, memory: Any = None
+        self,
+        rows: Rows,
+        noise: jax.Array | None,
+        states: Any = None,
+        memory: Any = None,
+        head: Head | None = None,
     ) -> tuple[Any, jax.Array]:
-        """The last states and every output. `memory` is the encoder's outputs and its rows."""
+        """The last states and every output. `memory` is the encoder's outputs and its rows.
+
+        With a `head`, a coin decides whether it reads its own words in place of the rows'.
+        """
         spec, width = self.spec, self.spec.width
-        gates = _GATES[spec.cell] * width
         table = self.param("embedding", nn.initializers.normal(1.0), (spec.vocab_size, width))
-        words_LBD = Dropout(spec.dropout)(look_up(table, rows.tokens.T), noise)
-        kernels, fixed = {}, {}
-        for layer in range(spec.layers):
-            for name in (f"input_{layer}", f"recurrent_{layer}"):
-                kernels[name] = _uniform(self, name, width, width, gates)
-            for kind in ("bias", "recurrent_bias") if spec.cell == "gru" else ("bias",):
-                fixed[f"{kind}_{layer}"] = _uniform(self, f"{kind}_{layer}", width, gates)
+        keep_LBD = Dropout(spec.dropout).mask((*rows.tokens.T.shape, width), noise)
+        kernels, fixed = self._cells()
+        if memory is None:
+            for_words = {"input": (kernels.pop("input_0"), fixed.pop("bias_0"))}
+        else:
+            more_kernels, more_fixed, for_words = self._attention(*memory)
+            kernels, fixed = kernels | more_kernels, fixed | more_fixed
+        has_relu = spec.decoder_relu and self.name == "decoder" and memory is None
+
+        def embed(tokens: jax.Array, keep: jax.Array | None) -> tuple[jax.Array, dict[str, Any]]:
+            """The words' vectors, and what each step takes from them."""
+            words = look_up(table, tokens)
+            words = words if keep is None else jnp.where(keep, words * (1 / (1 - spec.dropout)), 0)
+            words = nn.relu(words) if has_relu else words
+            return words, {n: _linear(spec, words, w) + b for n, (w, b) in for_words.items()}
 
         xs = {"real": (rows.segments.T > 0)[..., None].astype(float)}
         if spec.packed:  # Each example starts from zeros.
             xs["goes_on"] = (rows.positions.T > 0)[..., None].astype(float)
-        if memory is None:
-            xs["input"] = _linear(spec, words_LBD, kernels.pop("input_0")) + fixed.pop("bias_0")
-        else:
-            more_kernels, more_fixed, more_xs = self._attention(words_LBD, *memory)
-            kernels, fixed, xs = kernels | more_kernels, fixed | more_fixed, xs | more_xs
         if states is None:
-            zeros = jnp.zeros((len(rows.tokens), width))
-            states = [(zeros, zeros) if spec.cell == "lstm" else (zeros,)] * spec.layers
+            states = [
+                (jnp.zeros((len(rows.tokens), width)),) * CELLS[spec.cell].states
+            ] * spec.layers
+
+        def own_words() -> jax.Array:
+            def times(name: str, x_BI: jax.Array) -> jax.Array:
+                return spec.arithmetic.linear(x_BI, kernels[name], False)
+
+            def say(carried: Any, given: Any) -> tuple[Any, jax.Array]:
+                (states, said_B), (x, keep) = carried, given
+                x = x | embed(said_B, keep)[1]
+                states, ([top_BD], _) = _step(spec.cell, False, times, fixed, states, x)
+                assert head
+                likeliest_B = head.logits(spec.arithmetic, top_BD).argmax(axis=-1)
+                return jax.lax.stop_gradient((states, likeliest_B)), said_B
+
+            start = jax.lax.stop_gradient(states), rows.tokens[:, 0]
+            return jax.lax.scan(say, start, (xs, keep_LBD))[1]
+
+        tokens_LB = rows.tokens.T
+        # No gradient passes through a choice of words, so they can be chosen first and read after.
+        if head and noise is not None:
+            is_forced = keep_mask(
+                noise, "teacher forcing", (), min(1 - spec.teacher_forcing, 0.999_999)
+            )
+            tokens_LB = jax.lax.cond(is_forced, lambda: rows.tokens.T, own_words)
+        words_LBD, from_words = embed(tokens_LB, keep_LBD)
+        xs = xs | from_words
         step = functools.partial(_step, spec.cell, watching.is_watched(self))
         states, (outputs, weights_LBM) = scanning.scan(
             step, spec.arithmetic, kernels, fixed, states, xs
@@ -121,14 +138,30 @@ class Stack(nn.Module):
             watching.note_attention(self, "cross", weights_LBM.swapaxes(0, 1)[:, None])
         return states, outputs[-1].swapaxes(0, 1)
 
-    def _attention(
-        self, words_LBD: jax.Array, memory_BMD: jax.Array, source: Rows
-    ) -> tuple[dict[str, jax.Array], ...]:
-        """Its kernels, constants and inputs for the scan. A pair of kernels is one layer."""
-        width, slots = self.spec.width, source.tokens.shape[1]
+    def _cells(self) -> tuple[dict[str, jax.Array], dict[str, jax.Array]]:
+        """Every layer's kernels and biases."""
+        spec, width, cell = self.spec, self.spec.width, CELLS[self.spec.cell]
+        new, old = cell.gates * width, cell.recurrent_gates * width
+        fans = np.where(np.arange(new) < cell.joint_gates * width, 2 * width, width)
+        kernels, fixed = {}, {}
+        for layer in range(spec.layers):
+            for name, size in ((f"input_{layer}", new), (f"recurrent_{layer}", old)):
+                kernels[name] = uniform(self, name, fans[:size], width, size)
+            if old < new:
+                kernels[f"reset_{layer}"] = uniform(self, f"reset_{layer}", width, width, width)
+            for kind in ("bias", "recurrent_bias") if spec.cell == "gru" else ("bias",):
+                fixed[f"{kind}_{layer}"] = uniform(self, f"{kind}_{layer}", fans, new)
+        return kernels, fixed
+
+    def _attention(self, memory_BMD: jax.Array, source: Rows) -> tuple[dict[str, Any], ...]:
+        """Its kernels and constants for the scan, and its layers over the words.
+
+        A pair of kernels is one layer.
+        """
+        width, slots = self.spec.width, self.spec.attention_slots or source.tokens.shape[1]
 
         def weights(name: str, *shape: int) -> jax.Array:
-            return _uniform(self, name, 2 * width, *shape)
+            return uniform(self, name, 2 * width, *shape)
 
         # Sources may be padded on the left, and locations count from the first word.
         place_BSM = (source.positions[:, None] == jnp.arange(slots)[:, None]) & (
@@ -136,20 +169,19 @@ class Stack(nn.Module):
         )
         memory_BMD = jnp.matmul(place_BSM.astype(float), memory_BMD, precision="highest")
         kernels = {"context": weights("context", width, width)}
-        fixed = {"memory": memory_BMD, "mask": jnp.where(place_BSM.any(axis=-1), 0.0, MASKED)}
-        mixed_LBD = _linear(self.spec, words_LBD, weights("word", width, width))
-        xs = {"input": mixed_LBD + weights("mix_bias", width)}
+        is_seen_BS = place_BSM.any(axis=-1) | bool(self.spec.attention_slots)
+        fixed = {"memory": memory_BMD, "mask": jnp.where(is_seen_BS, 0.0, MASKED)}
+        for_words = {"input": (weights("word", width, width), weights("mix_bias", width))}
         if self.spec.attention == "content":
             kernels["query"] = weights("query", width, width)
             keys_BMD = _linear(self.spec, memory_BMD, weights("key", width, width))
             fixed["keys"] = keys_BMD + weights("key_bias", width)
-            fixed["score"] = _uniform(self, "score", width, width)
+            fixed["score"] = uniform(self, "score", width, width)
         else:
             kernels["query"] = weights("query", width, LOCATIONS)[:, :slots]
             word_query = weights("word_query", width, LOCATIONS)[:, :slots]
-            by_word_LBM = _linear(self.spec, words_LBD, word_query)
-            xs["query"] = by_word_LBM + weights("query_bias", LOCATIONS)[:slots]
-        return kernels, fixed, xs
+            for_words["query"] = word_query, weights("query_bias", LOCATIONS)[:slots]
+        return kernels, fixed, for_words
 
 
 class Recurrent(nn.Module):
@@ -175,15 +207,20 @@ class Recurrent(nn.Module):
         if self.has_variable("cache", "states"):
             states, memory_BMD = self.get_variable("cache", "states")
         elif source is not None:
-            states, memory_BMD = Stack(spec, name="encoder")(source, noise)
+            states, memory_BMD = self.encode(source, noise if spec.dropout_on == "words" else None)
         memory = None if spec.attention == "none" else (memory_BMD, source)
-        states, outputs_BLD = Stack(spec, name="decoder")(inputs, noise, states, memory)
+        kernel = uniform(self, "output", spec.width, spec.width, spec.vocab_size)
+        bias_V = uniform(self, "output_bias", spec.width, spec.vocab_size)
+        head = Head(bias_V, kernel) if spec.teacher_forcing < 1 else None
+        states, outputs_BLD = Stack(spec, name="decoder")(inputs, noise, states, memory, head)
         if self.is_mutable_collection("cache") and not self.is_initializing():
             self.put_variable("cache", "states", (states, memory_BMD))
-
-        kernel = _uniform(self, "output", spec.width, spec.width, spec.vocab_size)
-        bias_V = _uniform(self, "output_bias", spec.width, spec.vocab_size)
         return outputs_BLD if states_only else _linear(spec, outputs_BLD, kernel) + bias_V
+
+    @nn.nowrap
+    def encode(self, source: Rows, noise: jax.Array | None) -> tuple[Any, Any]:
+        """The last states, and the outputs."""
+        return Stack(self.spec, name="encoder")(source, noise)
 
     @nn.nowrap
     def head(self, params: Any) -> Head:
@@ -196,6 +233,7 @@ def _linear(spec: Spec, x: jax.Array, kernel: jax.Array) -> jax.Array:
     return y.reshape(*x.shape[:-1], -1)
 
 
-def _uniform(owner: nn.Module, name: str, fan_in: int, *shape: int) -> jax.Array:
+def uniform(owner: nn.Module, name: str, fan_in: Any, *shape: int) -> jax.Array:
+    """A parameter that starts as in PyTorch. Each column may have its own `fan_in`."""
     limit = fan_in**-0.5
     return owner.param(name, lambda key: jax.random.uniform(key, shape, float, -limit, limit))

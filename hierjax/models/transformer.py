@@ -1,6 +1,6 @@
-"""The two Transformers of Yedetore & Kim.
+"""The two Transformers of Yedetore & Kim, and an encoder that fills blanks.
 
-Both map packed `inputs` to next-token logits. In cached decoding `inputs` holds only the newest
+All map packed `inputs` to next-token logits. In cached decoding `inputs` holds only the newest
 tokens, and `context` gives the segments and positions of everything that the cache has room for.
 With `states_only` they stop short of the output layer, which `head` gives.
 """
@@ -9,8 +9,10 @@ from typing import Any
 
 import flax.linen as nn
 import jax
+import jax.numpy as jnp
 
 from hierjax.data.packing import Rows
+from hierjax.data.vocab import BLANK
 from hierjax.models.dropout import Dropout
 from hierjax.models.layers import Block, Dense, Embedding, LayerNorm, Spec, attention_mask
 from hierjax.models.output import Head
@@ -105,4 +107,29 @@ class EncoderDecoder(_Transformer):
         memory = memory_BMD, attention_mask(inputs, source, causal=False)
         x_BLD = embedding(inputs, context.tokens.shape[1])
         x_BLD = self._stack("decoder", x_BLD, inputs, context, noise, memory)
+        return x_BLD if states_only else self._logits(embedding, x_BLD)
+
+
+class Filler(_Transformer):
+    """An encoder alone. Word n of its output is what it reads off blank n of the source."""
+
+    @nn.compact
+    def __call__(
+        self,
+        inputs: Rows,
+        source: Rows,
+        noise: jax.Array | None = None,
+        context: Rows | None = None,
+        states_only: bool = False,
+    ) -> jax.Array:
+        embedding = Embedding(self.spec, name="embedding")
+        x_BMD = embedding(source, source.tokens.shape[1])
+        x_BMD = self._stack("encoder", x_BMD, source, source, noise)
+        is_blank_B1M = (source.tokens == BLANK)[:, None]
+        number_BM = (attention_mask(source, source, causal=True) & is_blank_B1M).sum(axis=-1) - 1
+        reads_BLM = attention_mask(inputs, source, causal=False) & is_blank_B1M
+        reads_BLM &= number_BM[:, None] == inputs.positions[:, :, None]
+        x_BLD = jnp.matmul(reads_BLM.astype(float), x_BMD, precision="highest")
+        ending_D = self.param("ending", nn.initializers.normal(1.0), (self.spec.width,))
+        x_BLD = jnp.where(reads_BLM.any(axis=-1, keepdims=True), x_BLD, ending_D)
         return x_BLD if states_only else self._logits(embedding, x_BLD)

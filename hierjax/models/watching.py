@@ -79,6 +79,6 @@ def mask_keys(module: nn.Module, mask_BLM: jax.Array) -> jax.Array:
 
 
 def mask_heads(module: nn.Module, mixed_BHLD: jax.Array) -> jax.Array:
-    """The heads' outputs, with zeros for any that are masked."""
+    """The heads' outputs, each times its mask, which may lie between 0 and 1."""
     keep_BH: jax.Array | None = module.get_variable(_MASKS, "heads")
-    return mixed_BHLD if keep_BH is None else jnp.where(keep_BH[:, :, None, None], mixed_BHLD, 0)
+    return mixed_BHLD if keep_BH is None else keep_BH[:, :, None, None] * mixed_BHLD

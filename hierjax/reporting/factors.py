@@ -43,6 +43,8 @@ class Finding(NamedTuple):
 def varying(results: Sequence[Result]) -> list[Settings]:
     """Each run's values of the settings that can change the outcome and are not the same in all."""
     values = [dict(settings.flatten(result.config)) for result in results]
+    for own in values:  # The other views follow from the model, and so are no further difference.
+        own["data.view"] = "brackets" if own["data.view"] == "brackets" else "plain"
     keys = dict.fromkeys(key for own in values for key in own if not key.startswith(_BOOKKEEPING))
     # Which words a run takes over is no second difference from one that takes over nothing.
     used = [own if own["train.init_from"] else own | {"train.init_words": None} for own in values]

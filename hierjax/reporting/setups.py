@@ -49,7 +49,7 @@ def _in_effect(config: ConfigDict) -> dict[str, Any]:
 
 def _unused_anywhere(config: ConfigDict) -> Iterator[str]:
     if not config.stop.patience:
-        yield from ("stop.every", "stop.criterion")
+        yield from ("stop.every", "stop.criterion", "stop.min_steps")
     if settings.update_rule(config.train) == "sgd":
         yield from ("train.beta1", "train.beta2", "train.epsilon")
         # Either key can ask for SGD, and the other is then overruled.

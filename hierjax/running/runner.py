@@ -166,6 +166,12 @@ def _restore(
     evaluator = experiment.evaluator()
     if not stop.patience:
         return trainer, evaluator, None
-    rule = stopping.Rule(stop.patience, stop.criterion != "loss", evaluator.validate)
+    rule = stopping.Rule(
+        stop.patience,
+        needs_accuracy=stop.criterion == "loss_and_accuracy",
+        validate=evaluator.validate,
+        min_steps=stop.min_steps + -stop.min_steps % stop.every,
+        takes_ties=stop.criterion == "exact_match",
+    )
     best = saved.best(shapes.params) if step else None
     return trainer, evaluator, stopping.Stopper(rule, trainer, best)

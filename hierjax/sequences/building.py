@@ -20,7 +20,7 @@ from hierjax.training.types import Params
 
 _SPEC_KEYS = (
     "layers width heads ff_width dropout cell attention objective norm positions embeddings "
-    "max_length"
+    "max_length trees tree_parts attention_slots dropout_on decoder_relu"
 ).split()
 
 
@@ -35,6 +35,8 @@ def build_task(
     model, encoder = model_of(config, code), config.model.name == "seq2seq"
     arithmetic = Arithmetic(precision.choose(config), for_cpu=jax.default_backend() == "cpu")
     sizes = {key: config.model[key] for key in _SPEC_KEYS}
+    sizes["teacher_forcing"] = config.train.teacher_forcing
+    sizes["options"] = tuple(sorted(config.model.options.items()))
     spec = Spec(vocab_size, arithmetic=arithmetic, packed=for_text and model.packs_text, **sizes)
     return SequenceTask(
         model.build(spec, encoder),
@@ -42,8 +44,11 @@ def build_task(
         choices,
         prefix=spec.objective == "prefix",
         packs=model.packs or spec.packed,
-        longest_source=LOCATIONS if spec.attention == "location" else None,
+        longest_source=(spec.attention_slots or LOCATIONS)
+        if spec.attention == "location"
+        else None,
         vocab_size=vocab_size,
+        sums_loss=config.train.loss == "sum",
         smoothing=config.train.label_smoothing,
         longest_row=spec.max_length if spec.positions == "learned" or spec.is_gpt2 else None,
     )

@@ -15,11 +15,12 @@ from absl import logging
 from ml_collections import ConfigDict
 
 from hierjax.config import settings
-from hierjax.data import audit, mixes
+from hierjax.data import audit, brackets, mixes
 from hierjax.data.corpus import Corpus, Examples
 from hierjax.data.pairs import MEANING_MARKER, Pair, Splits
 from hierjax.data.vocab import END, PAD, START
 from hierjax.errors import InputError
+from hierjax.sequences import views
 from hierjax.sequences.traits import sequence_study
 from hierjax.storage import paths
 
@@ -58,8 +59,13 @@ class Recipe:
 def recipe(data: ConfigDict) -> Recipe:
     """Checks the settings, and that any files can be read, without making the dataset."""
     source, mix = sequence_study(data.name).source(data), _mix(data)
-    key = _key(data.name, [source.inputs, data.seed, dataclasses.asdict(mix)])
-    return Recipe(key, lambda: mixes.apply(source.make(data.seed), mix, data.seed))
+    key = _key(data.name, [source.inputs, data.seed, dataclasses.asdict(mix), data.view])
+
+    def make() -> Splits:
+        splits = mixes.apply(source.make(data.seed), mix, data.seed)
+        return views.apply(splits, data.view, sequence_study(data.name).bracket)
+
+    return Recipe(key, make)
 
 
 def _mix(data: ConfigDict) -> mixes.Mix:
@@ -117,12 +123,16 @@ def plan(data: ConfigDict, kept: dict[str, Any], audits: bool) -> Callable[[], C
     def make() -> Corpus:
         with _ONE_AT_A_TIME:
             if how.key not in kept:
-                kept[how.key] = how.corpus()
+                corpus = how.corpus()
+                kept[how.key] = brackets.with_trees(corpus) if data.view == "trees" else corpus
                 if audits:
                     _warn(data, kept[how.key])
         corpus = kept[how.key]
         if not sequence_study(data.name).has_lexicon:
             corpus = dataclasses.replace(corpus, model_words=corpus.with_splits(["train"]).words())
+        if data.view in views.OF_BLANKS:
+            words = [views.BLANK, *(corpus.model_words or corpus.vocab.words)]
+            corpus = dataclasses.replace(corpus, model_words=list(dict.fromkeys(words)))
         if data.fresh:
             own_train = functools.partial(_own_train, data, how.key, corpus)
             return dataclasses.replace(corpus, own_train=own_train)

@@ -4,20 +4,22 @@ from collections.abc import Iterator
 
 from ml_collections import ConfigDict
 
-from hierjax.models.catalog import MODELS
+from hierjax.models.catalog import MODELS, RECURRENT
 
 VARIANTS = ("model.norm", "model.positions", "model.embeddings")
 """The keys that only our own Transformer reads."""
 
 _CELLS = {"transformer": "Transformer", "srn": "simple recurrent", "gru": "GRU", "lstm": "LSTM"}
-_CELLS |= {"gpt2": "GPT-2"}
-_RECURRENT = ("srn", "gru", "lstm")
+_CELLS |= {"gpt2": "GPT-2", "onlstm": "ON-LSTM", "tree_gru": "tree GRU"}
+_CELLS |= {"squashed_lstm": "squashed LSTM", "unsquashed_gru": "unsquashed GRU"}
 
 
 def model_in_words(config: ConfigDict) -> str:
     """For example, "LSTM encoder-decoder with location attention, 1+1 layers of width 64"."""
     model, is_lm = config.model, config.model.name == "lm"
     kind = "language model" if is_lm else "encoder-decoder"
+    if model.objective in ("cloze", "classify"):
+        kind, is_lm = "encoder", True
     if model.module:
         return f"{kind} of your own, {model.module}"
     attention = "" if model.attention == "none" else f" with {model.attention} attention"
@@ -33,11 +35,11 @@ def unused_keys(config: ConfigDict) -> Iterator[str]:
     kind = None if model.module else MODELS.get(model.cell)
     if model.module:
         yield "model.cell"
-    elif model.cell in _RECURRENT:
+    elif model.cell in (*RECURRENT, "tree_gru"):
         yield from ("model.heads", "model.ff_width")
     if model.name == "lm" or not (kind and kind.takes_attention):
         yield "model.attention"
-    if model.name != "lm":
+    if model.name != "lm" and model.objective == "all":
         yield "model.objective"
     if not (kind and kind.packs):
         yield "train.examples_per_row"

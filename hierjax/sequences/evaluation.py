@@ -10,7 +10,7 @@ import numpy as np
 from hierjax.data.corpus import Corpus, Examples
 from hierjax.data.pairs import IN_DISTRIBUTION
 from hierjax.models.decoding import UNKNOWN
-from hierjax.sequences import diagnostics, inference, scoring
+from hierjax.sequences import diagnostics, inference, scoring, speaking
 from hierjax.sequences.contrasts import Contrast, describe, sample
 from hierjax.sequences.tasks import Scores, SequenceTask
 from hierjax.training.types import Evaluation, Evaluator, Models, Records
@@ -29,6 +29,8 @@ class Options(NamedTuple):
     """Whether early stopping will call `validate`."""
     batch_size: int
     """Of training, to tell how long an evaluation takes beside it."""
+    criterion: str = ""
+    """Of early stopping."""
 
 
 class HeldOut(Evaluator):
@@ -46,23 +48,23 @@ class HeldOut(Evaluator):
         seeds: Sequence[int],
     ) -> None:
         self._task, self._corpus, self._contrasts = task, corpus, contrasts
-        self._seeds = np.array(seeds)
+        self._seeds, self._criterion = np.array(seeds), options.criterion
         parts = [contrast.examples for contrast in contrasts.values()]
         self._examples = examples = Examples.join(parts)
         self._starts = dict(zip(contrasts, np.cumsum([0, *map(len, parts)]), strict=False))
         self._items = [self._sample(options.size), self._sample(options.final_size)]
-        self._decoders: dict[tuple[int, str], inference.Decoder] = {}
+        self._decoders: dict[tuple[int, str], Callable[..., np.ndarray]] = {}
         self.headline = _headline(contrasts)
 
         # The linear rule's outputs are scored as further examples, numbered after the real ones.
         pairs = {
-            self._starts[split] + item: (contrast.examples.pair(item)[0], ids)
+            self._starts[split] + item: ids
             for split, contrast in contrasts.items()
             for item, ids in contrast.rivals.items()
         }
         self._rival = np.full(len(examples), -1)
         self._rival[list(pairs)] = len(examples) + np.arange(len(pairs))
-        self._scored = scored = Examples.join([examples, Examples.from_ids(pairs.values())])
+        self._scored = scored = Examples.join([examples, examples.with_targets(pairs)])
 
         selections = [np.concatenate(list(items.values())) for items in self._items]
         selections = [np.union1d(items, self._rivals(items)[1]) for items in selections]
@@ -82,6 +84,8 @@ class HeldOut(Evaluator):
     def validate(self, models: Models) -> tuple[np.ndarray, np.ndarray]:
         """Each seed's loss, and its share of target tokens right, on the whole of `dev`."""
         scores = self._scorer(models, _DEV)
+        if self._criterion == "exact_match":  # The share of wrong outputs stands in for the loss.
+            return (wrong_S := np.mean(scores.errors > 0, axis=1)), 1 - wrong_S
         tokens = (self._examples.lengths[self._selections[_DEV], 1] + 1).sum()
         return _loss(scores), 1 - scores.errors.sum(axis=1) / tokens
 
@@ -161,8 +165,9 @@ class HeldOut(Evaluator):
         if last == 0:
             return parts.shares(own, scores_of(items).first_word[..., None])
         if name not in self._decoders:
-            prompts = [self._examples.pair(item)[0] for item in items]
-            self._decoders[name] = inference.Decoder(self._task, prompts, last + 1)
+            self._decoders[name] = speaking.outputs_of(
+                self._task, self._examples.some(items), last + 1
+            )
         return parts.shares(own, self._decoders[name](models))
 
     def _rivals(self, items: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -186,8 +191,9 @@ class HeldOut(Evaluator):
         )
         lacks_SN = [(known == UNKNOWN).sum(axis=-1) for known in (by_target, by_rival)]
         known_SNL = np.where((lacks_SN[1] < lacks_SN[0])[..., None], by_rival, by_target)
-        prompts = [self._examples.pair(item)[0] for item in items]
-        outputs_SNL = inference.Decoder(self._task, prompts, limit)(models, known_SNL)
+        outputs_SNL = speaking.outputs_of(self._task, self._examples.some(items), limit)(
+            models, known_SNL
+        )
         return dict(zip(items.tolist(), outputs_SNL.swapaxes(0, 1).tolist(), strict=True))
 
     def _records(

@@ -58,7 +58,7 @@ class Design:
         contested = [name for name in held_out if self.contrasts[name].counts.any()]
         if not all(self._bars(name, 0) for name in contested):
             train = corpus.splits["train"]
-            some = Examples.from_ids(map(train.pair, sample(len(train), TRAIN_SAMPLE)))
+            some = train.some(sample(len(train), TRAIN_SAMPLE))
             alone = dataclasses.replace(corpus, splits={"train": some})
             self.contrasts["train"] = Contrast(alone, "train", "auto")
 

@@ -1,22 +1,27 @@
 """A sequence model on a corpus that all seeds share."""
 
+import dataclasses
 import functools
 from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any
 
+import jax
 import numpy as np
 from ml_collections import ConfigDict
 
 from hierjax.core.experiment import EVERYTHING, Experiment, Share
 from hierjax.core.origin import Origin
 from hierjax.data import deal_cache, dealing, packing
-from hierjax.data.batching import Shuffler
+from hierjax.data.batching import EqualLengths, Shuffler
 from hierjax.data.corpus import Corpus, Examples
+from hierjax.models.catalog import RECURRENT
 from hierjax.sequences import evaluation, evidence, scoring
 from hierjax.sequences.building import build_task, inheritance
 from hierjax.sequences.tasks import SequenceTask
 from hierjax.sequences.traits import sequence_study
 from hierjax.training.types import Dataset, Evaluator, Params
+
+_NARROWER = (0.25, 0.55, 0.85)  # Of the examples, the shares that each length holds.
 
 
 class PackedExperiment(Experiment):
@@ -29,7 +34,8 @@ class PackedExperiment(Experiment):
     ) -> None:
         self.corpus, self.task, self.code = corpus, task, code
         examples, train = corpus.splits["train"], config.train
-        most = self.most_per_row if task.packs else 1
+        is_sorted = train.batches == "equal_length"
+        most = self.most_per_row if task.packs and not is_sorted else 1
         divisors = [n for n in range(1, most + 1) if train.batch_size % n == 0]
         self.deal = deal_cache.best_deal(
             packing.stream_sizes(examples, task.encoder),
@@ -39,9 +45,20 @@ class PackedExperiment(Experiment):
             own = {seed: corpus.own_train(seed) for seed in share.seeds_of(config)}
             dataset = self._one_each(own, train.batch_size)
         else:
-            order = Shuffler(self.deal, train.batch_size)
+            order: Any = Shuffler(self.deal, train.batch_size)
+            if is_sorted:
+                order = EqualLengths(examples.lengths[:, 0], train.batch_size)
             dataset = Dataset(packing.store(examples), order, packing.Packer(self.deal.widths).pack)
+            if is_sorted and _gains_from_narrow_batches(config):
+                dataset = self._with_narrower(dataset)
         super().__init__(config, self.task, dataset, share)
+
+    def _with_narrower(self, dataset: Dataset) -> Dataset:
+        """A program for each of a few lengths spares short batches most of their padding."""
+        widths = np.quantile(self.deal.sizes, _NARROWER, axis=0, method="higher")
+        options = [packing.Packer(tuple(own)) for own in np.unique(widths, axis=0).tolist()]
+        narrowest = functools.partial(packing.narrowest, options)
+        return dataclasses.replace(dataset, narrower=[o.pack for o in options], narrowest=narrowest)
 
     def _one_each(self, own: Mapping[int, Examples], batch_size: int) -> Dataset:
         """All seeds' examples end to end, with each seed's order kept within its own."""
@@ -99,7 +116,9 @@ class SequenceExperiment(PackedExperiment):
     def _held_out(self, splits: Sequence[str], validates: bool = False) -> Evaluator:
         config, contrasts = self.config, {name: self._design.contrasts[name] for name in splits}
         sizes = config.eval.size, config.eval.final_size
-        options = evaluation.Options(*sizes, validates, config.train.batch_size)
+        options = evaluation.Options(
+            *sizes, validates, config.train.batch_size, config.stop.criterion
+        )
         return evaluation.HeldOut(self.task, self.corpus, contrasts, options, self.seeds)
 
     def vocabulary(self) -> dict[str, Any]:
@@ -112,7 +131,14 @@ class SequenceExperiment(PackedExperiment):
         return super().data_facts() | {
             "longest_target": max(int(p.lengths[:, 1].max()) for p in corpus.splits.values()),
             "markers": corpus.markers(),
+            "auxiliaries": [corpus.vocab.tokens[index] for index in self.task.choices],
             "unknown_words": corpus.unknown_words(),
             "labelled": list(corpus.labels),
             "evidence": self._design.facts(*sizes),
         }
+
+
+def _gains_from_narrow_batches(config: ConfigDict) -> bool:
+    """Under `vmap` all programs would run. And only these models' dropout ignores the padding."""
+    is_recurrent = config.model.cell in (*RECURRENT, "tree_gru")
+    return is_recurrent and jax.default_backend() == "cpu" and config.layout.seeds_per_device < 2

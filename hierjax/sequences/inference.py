@@ -105,6 +105,7 @@ class Decoder:
         sources: Sequence[Sequence[int]],
         limit: int,
         rounds_up: bool = False,
+        gaps: Sequence[Sequence[int]] | None = None,
     ) -> None:
         """`rounds_up` pads to one of a few shapes, so that other sources share the compilation."""
         longest, count = max(map(len, sources)), len(sources)
@@ -113,6 +114,7 @@ class Decoder:
             longest, count = _round_up(longest, 32), _round_up(count, 16)
         self._task, self._limit = task, limit
         self._sources_NM = _pad_left(sources, longest)
+        self._gaps_NM = _pad_left(gaps, longest) if gaps and task.encoder else None
         if task.encoder:
             self._prompts_NP = np.full((len(sources), 1), START, np.int32)
         else:
@@ -172,6 +174,7 @@ class Decoder:
             sources=self._sources_NM[items[rows]] if self._task.encoder else None,
             stops=np.where(np.arange(size) < len(items), starts_B + self._limit, 0),
             may_leave=np.bool(may_leave and not self._task.prefix),
+            source_gaps=None if self._gaps_NM is None else self._gaps_NM[items[rows]],
         )
 
     def _idle(self, size: int) -> Drafts:

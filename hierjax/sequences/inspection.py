@@ -147,7 +147,8 @@ def _attender(task: SequenceTask) -> str:
     return "cross" if task.encoder else "decoder"
 
 
-def _at_first_word(batch: Batch, x_BL: jax.Array) -> jax.Array:
+def at_first_word(batch: Batch, x_BL: jax.Array) -> jax.Array:
+    """What each row has where the output's first word is predicted."""
     return x_BL[jnp.arange(len(x_BL)), (batch.target_positions == 0).argmax(axis=1)]
 
 
@@ -195,7 +196,7 @@ def _first_attention(
     task: SequenceTask, params: Params, batch: Batch, places_BK: jax.Array
 ) -> jax.Array:
     weights_BNHLM = task.watch(params, batch).attention[_attender(task)]
-    weights_BNHM = _at_first_word(batch, jnp.moveaxis(weights_BNHLM, 3, 1))
+    weights_BNHM = at_first_word(batch, jnp.moveaxis(weights_BNHLM, 3, 1))
     return jnp.take_along_axis(weights_BNHM, (places_BK + _reader(task)[1])[:, None, None], axis=3)
 
 
@@ -212,7 +213,7 @@ def _first_word(
             if head == 1:
                 numbers_H = number + jnp.arange(task.model.spec.heads)
                 masks[part, layer - 1, "heads"] = masked_B[:, None] != numbers_H
-    logits_BV = _at_first_word(batch, task.watch(params, batch, masks).logits)
+    logits_BV = at_first_word(batch, task.watch(params, batch, masks).logits)
     return logits_BV.argmax(axis=-1), jnp.take_along_axis(logits_BV, words_BK, axis=1)
 
 

@@ -15,14 +15,14 @@ from hierjax.core.study import Study
 from hierjax.data.readers import files
 from hierjax.errors import InputError
 from hierjax.models import pretrained
-from hierjax.models.catalog import MODELS, Model
+from hierjax.models.catalog import BUILT_IN, MODELS, Model
 from hierjax.sequences import description, origins
 from hierjax.storage.runs import RunFolder
 
 MODEL_KINDS = {
     "model.cell": Setting("transformer", choices=tuple(MODELS)),
     "model.attention": Setting("none", choices=("none", "content", "location")),
-    "model.objective": Setting("all", choices=("all", "prefix")),
+    "model.objective": Setting("all", choices=("all", "prefix", "cloze", "classify")),
     "model.module": Setting(""),
     "model.norm": Setting("auto", choices=("auto", "pre", "post")),
     "model.positions": Setting("sinusoidal", choices=("sinusoidal", "learned", "rotary", "none")),
@@ -36,6 +36,7 @@ MODEL_KEYS = {
     "model.heads": Setting(8, low=1),
     "model.ff_width": Setting(2048, low=1, high=262_144),
     "model.max_length": Setting(1_024, low=2, high=65_536),
+    "model.options.NAME": Setting("", any_type=True),
     "train.init_words": Setting("all", choices=("all", "needed")),
     "train.label_smoothing": Setting(0.0, high=0.99),
     "train.examples_per_row": Setting(0, high=64),
@@ -119,7 +120,13 @@ def _check_model(config: ConfigDict) -> None:
         if not re.fullmatch(r".+:\w+", model.module):
             raise InputError(f"model.module={model.module} cannot be read. Give FILE.py:Class.")
         refuse(config, ["model.cell", "model.attention", *description.VARIANTS], "model.module")
-    refuse(config, ["model.attention" if model.name == "lm" else "model.objective"], "model.name")
+    elif model.cell in BUILT_IN and model.options:
+        name = min(model.options.keys())
+        raise InputError(f"model.options.{name} is for a module of your own. Set model.module.")
+    if model.name == "lm":
+        refuse(config, ["model.attention"], "model.name")
+    elif model.objective == "prefix":
+        refuse(config, ["model.objective"], "model.name")
     if model.name not in kind.kinds:
         raise InputError(f"model.cell={model.cell} needs model.name={kind.kinds[0]}. Set that.")
     if not kind.takes_attention:

@@ -10,14 +10,17 @@ import numpy as np
 from absl import logging
 
 from hierjax.core.run import Run, tidy, tidy_both
+from hierjax.data import brackets
 from hierjax.data.corpus import Examples
 from hierjax.data.pairs import DEFAULT_MARKER, Pair
 from hierjax.data.readers import files, frames, markers, sentences, text
 from hierjax.data.readers.fields import Fields, listing
-from hierjax.data.vocab import START, Vocab
+from hierjax.data.vocab import END, START, Vocab
 from hierjax.errors import InputError
+from hierjax.sequences import views
 from hierjax.sequences.model_run import ModelRun
 from hierjax.sequences.model_study import model_of
+from hierjax.sequences.traits import sequence_study
 from hierjax.storage import runs
 
 if TYPE_CHECKING:
@@ -33,12 +36,14 @@ class SequenceRun(ModelRun):
         super().__init__(folder)
         self._data = folder.provenance()["data"]
         self.markers: list[str] = self._data["markers"]
+        self._marks = ("[", "]") if self.config.data.view == "trees" else ()
         given = markers.one_word(text.normalize(self.config.data.marker))
         self._added = next((m for m in (given, DEFAULT_MARKER) if m in self.markers), "")
 
     def check(self, source: str) -> None:
         """Raises `InputError` for an unknown word, or no marker."""
-        self.vocab.encode(source := self._marked(source))
+        source = self._marked(source)
+        self.vocab.encode(" ".join(word for word in source.split() if word not in self._marks))
         if source.split()[-1] not in self.markers:
             known = " or ".join(self.markers[:10])
             raise InputError(f"the source has no task marker. End it with {known}.")
@@ -107,13 +112,31 @@ class SequenceRun(ModelRun):
     def _score(self, path: str) -> tuple[list[Pair], list[list[str]]]:
         pairs = files.read(path, "the file to score", self.config.data.columns, self._added)
         files.check_marked(pairs, path, self.markers)
-        self._doubt(sources := [pair.source for pair in pairs])
+        self._doubt([pair.source for pair in pairs])
+        pairs = self._viewed(pairs)
         longest = max(self._data["longest_target"], *(len(p.target.split()) for p in pairs))
-        return pairs, self._outputs(sources, self._vocab_for(pairs), longest)
+        outputs = self._outputs(pairs, self._vocab_for(pairs), longest)
+        if self.config.data.view == "trees":
+            pairs = [p._replace(target=" ".join(brackets.bare(p.target.split()))) for p in pairs]
+        return pairs, outputs
+
+    def _viewed(self, pairs: Sequence[Pair]) -> list[Pair]:
+        """As the model reads them."""
+        view, study = self.config.data.view, sequence_study(self.config.data.name)
+        seen = views.of_pairs(pairs, view, study.bracket, self._data.get("auxiliaries", ()))
+        if len(seen) < len(pairs):
+            raise InputError(f"{self.path} only classifies questions. Leave out the other pairs.")
+        return seen
+
+    def _encode(self, pairs: Sequence[Pair], vocab: Vocab) -> Examples:
+        if self.config.data.view != "trees":
+            return Examples.encode(pairs, vocab)
+        marks = Vocab([*vocab.tokens[END + 1 :], *(set(self._marks) - set(vocab.tokens))])
+        return brackets.as_trees(Examples.encode(pairs, marks), marks)
 
     def _vocab_for(self, pairs: Sequence[Pair]) -> Vocab:
         """With the pairs' unknown words, of which it warns."""
-        known = set(self.vocab.words)
+        known = {*self.vocab.words, *self._marks}
         unknown = [set(f"{pair.source} {pair.target}".split()) - known for pair in pairs]
         if words := sorted(set().union(*unknown)):
             logging.warning(
@@ -135,14 +158,20 @@ class SequenceRun(ModelRun):
     def _predict(self, sources: list[str]) -> list[list[str]]:
         sources = list(map(self._marked, sources))
         self._doubt(sources)
-        return self._outputs(sources, self.vocab, self._data["longest_target"])
+        if self.config.model.cell == "tree_gru" and self.config.model.tree_parts != "encoder":
+            raise InputError(
+                f"{self.path} has a tree decoder, which needs the shape of the target. Use score, "
+                "with sources and targets."
+            )
+        pairs = self._viewed([Pair(source, "") for source in sources])
+        return self._outputs(pairs, self.vocab, self._data["longest_target"])
 
-    def _outputs(self, sources: list[str], vocab: Vocab, longest_target: int) -> list[list[str]]:
-        ids = [vocab.encode(source) for source in sources]
-        from hierjax.sequences import inference
+    def _outputs(self, pairs: list[Pair], vocab: Vocab, longest_target: int) -> list[list[str]]:
+        examples = self._encode(pairs, vocab)
+        from hierjax.sequences import inference, speaking
 
-        limit = inference.output_limit(max(longest_target, *map(len, ids)))
-        outputs = inference.decode(self._opened()[0], self._models, ids, limit)
+        limit = inference.output_limit(max(longest_target, int(examples.lengths[:, 0].max())))
+        outputs = speaking.outputs_of(self._opened()[0], examples, limit, True)(self._models)
         return [[vocab.decode(output) for output in seed] for seed in outputs.tolist()]
 
     def _log_prob(self, sources: list[str], targets: list[str]) -> np.ndarray:
@@ -172,4 +201,4 @@ class SequenceRun(ModelRun):
         if not pairs:
             raise InputError("there are no sources. Give at least one.")
         marked = [pair._replace(source=self._marked(pair.source)) for pair in pairs]
-        return Examples.encode(marked, self.vocab)
+        return self._encode(self._viewed(marked), self.vocab)

@@ -16,6 +16,7 @@ from hierjax.data.pairs import IN_DISTRIBUTION, SPLITS, Splits
 from hierjax.data.vocab import Vocab
 from hierjax.errors import InputError
 from hierjax.models.catalog import MODELS
+from hierjax.sequences import peers, views
 from hierjax.sequences.model_study import MODEL_KEYS
 from hierjax.sequences.splits import MAX_HELD_OUT_SIZE
 from hierjax.sequences.traits import Traits
@@ -35,7 +36,21 @@ MIXES = {
     "data.weights": Setting(""),
     "data.fresh": Setting(False),
 }
+RECIPE = {
+    "data.view": Setting("plain", choices=("plain", *views.OF_TREES, *views.OF_BLANKS)),
+    "model.trees": Setting("true", choices=("true", "right_branching")),
+    "model.tree_parts": Setting("both", choices=("both", "encoder", "decoder")),
+    "model.attention_slots": Setting(0, high=256),
+    "model.dropout_on": Setting("words", choices=("words", "decoder")),
+    "model.decoder_relu": Setting(False),
+    "train.teacher_forcing": Setting(1.0, high=1),
+    "train.loss": Setting("mean", choices=("mean", "sum")),
+    "train.batches": Setting("shuffled", choices=("shuffled", "equal_length")),
+}
+"""What the neighbouring papers do otherwise."""
+
 KEYS = {
+    **RECIPE,
     "data.dev_size": Setting(1_000, low=1),
     "data.gen_size": Setting(10_000, low=1),
     "data.gen_two_rc_size": Setting(2_000, low=1),
@@ -64,8 +79,16 @@ class SequenceStudy(Traits):
     models = ("lm", "seq2seq")
     keys = KEYS
 
+    def complete(self, config: ConfigDict, overridden: Iterable[str]) -> ConfigDict:
+        config = super().complete(config, overridden)
+        changes = {"model.name": "seq2seq"} if config.model.objective in views.OF_BLANKS else {}
+        if config.data.view == "plain":
+            changes["data.view"] = peers.needed_view(config, self.own_code(config)) or "plain"
+        return settings.build(config, changes)
+
     def check(self, config: ConfigDict) -> None:
         super().check(config)
+        peers.check(config, self.own_code(config))
         if not re.fullmatch(
             r"auto|first_word|parting|output|[1-9][0-9]{0,2}", config.eval.diagnostic
         ):
@@ -79,7 +102,8 @@ class SequenceStudy(Traits):
 
     def small(self, config: ConfigDict) -> ConfigDict:
         """`config`, scaled down to minutes on a laptop."""
-        is_lm, layers = config.model.name == "lm", MODELS[config.model.cell].small_layers
+        is_lm = config.model.name == "lm" or config.model.objective in views.OF_BLANKS
+        layers = MODELS[config.model.cell].small_layers
         sizes = {"train": 30_000, "test": 2_000, "gen": 2_000, "gen_two_rc": 600}
         overrides = {
             "seeds": "0-3",
@@ -99,7 +123,10 @@ class SequenceStudy(Traits):
             "eval.size": 100,
             "checkpoint.every": 1_000,
             "checkpoint.snapshot_every": 500,
+            "stop.min_steps": min(config.stop.min_steps, 2_000),
         }
+        if config.train.loss == "sum":  # McCoy's plain SGD learns little in so few steps.
+            overrides |= {"train.optimizer": "adam", "train.loss": "mean", "train.clip_norm": 10}
         return settings.build(config, overrides)
 
     def headline(self, config: ConfigDict, measured: Sequence[Measure]) -> Measure:
@@ -144,6 +171,7 @@ class SequenceStudy(Traits):
 
     def unused_keys(self, config: ConfigDict) -> Iterable[str]:
         yield from super().unused_keys(config)
+        yield from peers.unused_keys(config)
         if not config.data.noise_percent:
             yield "data.noise"
 

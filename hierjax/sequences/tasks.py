@@ -14,7 +14,8 @@ from hierjax.models import decoding, output, watching
 from hierjax.models.arithmetic import Arithmetic
 from hierjax.models.dropout import draw_noise
 from hierjax.models.gpt2 import GPT2
-from hierjax.models.transformer import EncoderDecoder, LanguageModel
+from hierjax.models.own import OwnModel
+from hierjax.models.transformer import EncoderDecoder, Filler, LanguageModel
 from hierjax.training.step import with_rounded
 from hierjax.training.types import Params, Task
 
@@ -59,6 +60,13 @@ class SequenceTask(Task):
     """Of the labels, in training."""
     longest_row: int | None = None
     """The positions that the model has vectors for."""
+    sums_loss: bool = False
+    """Whether training takes the sum over a batch's tokens, and not the mean."""
+
+    @property
+    def takes_shape(self) -> bool:
+        """Whether the model is given the target's tree, and says all its words at once."""
+        return getattr(self.model, "takes_shape", False)
 
     @property
     def has_large_head(self) -> bool:
@@ -78,7 +86,8 @@ class SequenceTask(Task):
         if self.longest_source and longest > self.longest_source:
             raise InputError(
                 f"a source has {longest} words, and location-based attention reads at most "
-                f"{self.longest_source}. Shorten it, or use model.attention=content."
+                f"{self.longest_source}. Shorten it, raise any model.attention_slots, or use "
+                "model.attention=content."
             )
 
     def sample_batch(self) -> Batch:
@@ -91,24 +100,31 @@ class SequenceTask(Task):
         return self.model.init(key, batch.inputs, batch.source)["params"]
 
     def loss(self, params: Params, batch: Batch, key: jax.Array) -> jax.Array:
-        """Cross-entropy, with dropout, as a mean over the batch's real tokens."""
+        """Cross-entropy over the batch's real tokens, with dropout; and a user's further loss."""
         real_BL, noise = self._counted(batch), draw_noise(key)
+        count = 1 if self.sums_loss else real_BL.sum()
+        if isinstance(self.model, OwnModel):
+            logits_BLV, more = self.model.with_loss(
+                params, self._inputs(batch), batch.source, noise
+            )
+            losses_BL = output.cross_entropy(logits_BLV, batch.labels, self.smoothing)
+            return jnp.sum(losses_BL, where=real_BL) / count + more
         if not self.has_large_head:
             _, losses_BL = self._forward(params, batch, noise, self.smoothing)
-            return jnp.sum(losses_BL, where=real_BL) / real_BL.sum()
+            return jnp.sum(losses_BL, where=real_BL) / count
         given = {"params": params}, self._inputs(batch), batch.source, noise
         x_BLD = self.model.apply(*given, states_only=True)
         flat = (
             x_BLD.reshape(real_BL.size, -1),
             batch.labels.ravel(),
-            real_BL.ravel() / real_BL.sum(),
+            real_BL.ravel() / count,
         )
         how = self.model.spec.arithmetic
         return output.weighted_loss(how, self.smoothing, self.model.head(params), *flat)
 
     def rounded(self, params: Params) -> Params:
         """A Transformer's kernels in bfloat16, if that is how an accelerator multiplies them."""
-        is_ours = isinstance(self.model, (LanguageModel, EncoderDecoder, GPT2))
+        is_ours = isinstance(self.model, (LanguageModel, EncoderDecoder, Filler, GPT2))
         how = self.model.spec.arithmetic if is_ours else Arithmetic()
         rounds = how.precision == "bfloat16" and not how.for_cpu
 
@@ -142,6 +158,10 @@ class SequenceTask(Task):
             first_error=jnp.take_along_axis(batch.target_positions, error_BK, axis=1),
             instead=jnp.take_along_axis(likeliest_BL, error_BK, axis=1),
         )
+
+    def fill(self, params: Params, batch: Batch) -> jax.Array:
+        """The likeliest token at each position, which is the output if the model `takes_shape`."""
+        return self._forward(params, self._known(batch), None)[0].argmax(axis=-1)
 
     def decode(self, params: Params, prompts_BP: jax.Array, limit: int) -> jax.Array:
         """Greedy outputs. A prompt is padding, the start token, then the source."""

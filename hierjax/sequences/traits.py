@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple, cast
 from ml_collections import ConfigDict
 
 from hierjax.core.study import study_of
+from hierjax.data.pairs import Pair
 from hierjax.sequences.model_study import ModelStudy
 from hierjax.sequences.splits import Source
 
@@ -58,6 +59,10 @@ class Traits(ModelStudy):
     def doubts(self, data: ConfigDict, corpus: Corpus) -> list[str]:
         """Warnings that are particular to the study."""
         return []
+
+    def bracket(self, pair: Pair, needs_rival: bool) -> Pair | None:
+        """The pair with brackets, if its sentence is of a grammar that the study can parse."""
+        return None
 
     def gen_trees(self, data: ConfigDict) -> Iterable[Tree]:
         """The trees of `gen`, for analyses, if a grammar of the user's has made them."""

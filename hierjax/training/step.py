@@ -2,6 +2,8 @@
 
 import dataclasses
 import functools
+from collections.abc import Callable
+from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -51,10 +53,9 @@ class Learner:
         # Rounded copies go from update to update, so that Adam's pass writes them as it goes.
         def update(index: jax.Array, carried: tuple[TrainState, Params]) -> PyTree:
             state, rounded = carried
-            batch = self.dataset.batch(arrays, indices[index])
             key = jax.random.fold_in(dropout_key, state.step)
             weights = with_rounded(state.params, rounded)
-            loss, gradients = jax.value_and_grad(self.task.loss)(weights, batch, key)
+            loss, gradients = self._gradients(weights, arrays, indices[index], key)
             gradients = optax.tree.cast_like(gradients, state.params)
             changes, opt_state = self.optimizer.update(gradients, state.opt_state, state.params)
             # A sum that is not finite stays so, which freezes the seed until the host retires it.
@@ -70,6 +71,16 @@ class Learner:
             return state, self.task.rounded(state.params)
 
         return jax.lax.fori_loop(0, count, update, (state, self.task.rounded(state.params)))[0]
+
+    def _gradients(self, params: Params, arrays: PyTree, indices: jax.Array, key: jax.Array) -> Any:
+        def on(batch: Callable[..., Any]) -> Any:
+            return jax.value_and_grad(self.task.loss)(params, batch(arrays, indices), key)
+
+        data = self.dataset
+        if not data.narrowest:
+            return on(data.batch)
+        options = [functools.partial(on, batch) for batch in (*data.narrower, data.batch)]
+        return jax.lax.switch(data.narrowest(arrays, indices), options)
 
     @functools.cached_property
     def _batch_shapes(self) -> PyTree:

@@ -29,6 +29,10 @@ class Rule:
     needs_accuracy: bool
     """Whether an improvement must raise the accuracy, as well as lower the loss."""
     validate: Callable[[Models], tuple[np.ndarray, np.ndarray]]
+    min_steps: int = 0
+    """The step of a check. Before it, checks that fail are counted, but no seed stops."""
+    takes_ties: bool = False
+    """Whether a check that equals the best gives the best weights, although it fails."""
 
 
 class Stopper:
@@ -39,7 +43,7 @@ class Stopper:
         zeros = np.zeros(len(trainer.seeds), np.int32)
         infinite = np.full(len(trainer.seeds), np.inf)
         self._best = saved or Best(trainer.params(), zeros, infinite, -infinite, zeros)
-        trainer.keep(self._best.failures < rule.patience)
+        self._dismiss()
 
     def check(self) -> None:
         """Validates the running seeds, and stops those whose patience has run out."""
@@ -54,7 +58,15 @@ class Stopper:
         steps_S, none_S = np.full_like(best.step, trainer.step), np.zeros_like(best.failures)
         now = Best(trainer.params(), steps_S, loss_S, accuracy_S, none_S)
         self._best = _choose(better_S, now, best._replace(failures=best.failures + running_S))
-        trainer.keep(self._best.failures < self._rule.patience)
+        if self._rule.takes_ties:
+            tied = now._replace(failures=self._best.failures)
+            self._best = _choose(loss_S == best.loss, tied, self._best)
+        self._dismiss()
+
+    def _dismiss(self) -> None:
+        trainer, rule = self._trainer, self._rule
+        is_early = trainer.step < rule.min_steps
+        trainer.keep((self._best.failures < rule.patience) | is_early)
 
     def best(self) -> Best:
         """The record. A seed that has passed no check yet has its present weights there."""

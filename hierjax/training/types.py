@@ -41,6 +41,10 @@ class Dataset:
     """From seed, first step and end step to indices, with a leading axis of steps."""
     batch: Callable[[PyTree, jax.Array], Any]
     """From the arrays and one step's indices to a batch. It runs on the device."""
+    narrower: Sequence[Callable[[PyTree, jax.Array], Any]] = ()
+    """Like `batch`, but with less padding, and so only for some steps."""
+    narrowest: Callable[[PyTree, jax.Array], jax.Array] | None = None
+    """Which of those a step can use. One past the last stands for `batch`."""
 
 
 class Evaluation(NamedTuple):

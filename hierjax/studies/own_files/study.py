@@ -12,16 +12,18 @@ from ml_collections import ConfigDict
 from hierjax.config import checks, settings
 from hierjax.config.catalog import Measure
 from hierjax.config.settings import Setting
-from hierjax.data.pairs import SPLITS, Splits
+from hierjax.data.pairs import SPLITS, Pair, Splits
 from hierjax.data.readers import files
 from hierjax.errors import InputError
 from hierjax.sequences.splits import Source
 from hierjax.sequences.study import KEYS, SequenceStudy
 from hierjax.studies import transformations
 from hierjax.studies.questions.study import RELATIVE_CLAUSES
+from hierjax.studies.transformations import trees
 
 if TYPE_CHECKING:
     from hierjax.data.corpus import Corpus
+    from hierjax.reporting.sections import Section
 
 _SIZES = [f"{split}_size" for split in (*SPLITS, "gen_two_rc")]
 
@@ -81,8 +83,18 @@ class OwnFiles(SequenceStudy):
         }
         return Source(make, (digests, columns, marker, rule))
 
+    def bracket(self, pair: Pair, needs_rival: bool) -> Pair | None:
+        return trees.bracket(pair, needs_rival)
+
+    def sections(self) -> Sequence[Section]:
+        from hierjax.studies.questions import mccoy_report
+
+        return [*super().sections(), mccoy_report.section]
+
     def linear_origin(self, data: ConfigDict, corpus: Corpus, split: str) -> str:
         column = "the linear column" if split in corpus.rivals else ""
+        if column and data.view not in ("plain", "trees"):
+            return f"{column}, data.linear_rule, or else fronting the first auxiliary"
         if not data.linear_rule:
             return column
         outputs = _by_rule(data.linear_rule, corpus, split)
@@ -95,8 +107,8 @@ class OwnFiles(SequenceStudy):
         return _coverage(data.linear_rule, outputs)
 
     def doubts(self, data: ConfigDict, corpus: Corpus) -> list[str]:
-        found = []
-        for split in [name for name in corpus.splits if name != "train" and data.linear_rule]:
+        found, has_rule = [], data.linear_rule and data.view in ("plain", "trees")
+        for split in [name for name in corpus.splits if name != "train" and has_rule]:
             outputs = _by_rule(data.linear_rule, corpus, split)
             if not all(outputs):
                 found.append(
@@ -107,6 +119,8 @@ class OwnFiles(SequenceStudy):
         return found
 
     def diagnostic(self, data: ConfigDict) -> str:
+        if data.view == "brackets":
+            return "auto"
         return transformations.DIAGNOSTICS.get(data.linear_rule, "auto")
 
     def overview(self, config: ConfigDict) -> Sequence[Measure]:

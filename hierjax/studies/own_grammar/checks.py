@@ -33,7 +33,7 @@ def check_sizes(design: Design, language: Language, sizes: Mapping[str, int]) ->
 
 def check_rules(design: Design, language: Language) -> None:
     """Refuses rules that front nothing, or withhold nothing or everything."""
-    if not language.front and not language.withhold:
+    if not language.marker and not language.withhold:
         return
     kept = withheld = 0
     for sentence in _sample(language, _SAMPLE):
@@ -44,6 +44,12 @@ def check_rules(design: Design, language: Language) -> None:
         if kept and withheld:
             return
     drawn = f"{_SAMPLE:,} sentences drawn from {design.grammar_name}"
+    if language.rules and not (language.withhold and kept + withheld):
+        how = "differ on all" if withheld else "agree on all" if kept else "apply to none"
+        raise InputError(
+            f"the rules of {language.rules.name} {how} of {drawn}. They must agree on some "
+            "sentences, for training, and differ on others, for gen."
+        )
     if not kept and not withheld:
         raise InputError(
             f"data.grammar.front={design.front!r} finds nothing to move in {drawn}. Name a "
@@ -86,7 +92,7 @@ def doubts(design: Design, language: Language) -> Iterator[str]:
             f"{file.name}: no rule rewrites {_with_lines(file.doubtful, file)}, so it is taken "
             "for a word. If it is one, put it in double quotes. If not, add a rule for it."
         )
-    if not language.front and not language.withhold:
+    if not language.marker and not language.withhold:
         yield "Without data.grammar.front or data.grammar.withhold, gen is drawn just as test is."
 
 

@@ -11,6 +11,7 @@ from hierjax.grammar.lexicon import Lexicon, read_lexicon
 from hierjax.grammar.reader import GrammarFile, read_grammar
 from hierjax.grammar.rule_syntax import located
 from hierjax.grammar.trees import Tree
+from hierjax.studies.own_grammar import own_rules
 
 MAX_BYTES = 10 << 20
 
@@ -26,6 +27,10 @@ class Design:
     depth: int = 12
     front: str = ""
     withhold: str = ""
+    rules: bytes = b""
+    rules_name: str = ""
+    brackets: bool = False
+    """Whether pairs are written with their trees."""
 
 
 @dataclasses.dataclass(frozen=True)
@@ -37,6 +42,12 @@ class Language:
     lexicon: Lexicon | None
     front: frozenset[str]
     withhold: Callable[[Tree], bool] | None
+    rules: own_rules.Rules | None = None
+
+    @property
+    def marker(self) -> str:
+        """Of the transformation, if there is one."""
+        return self.rules.marker if self.rules else "QUEST" if self.front else ""
 
 
 def read(design: Design) -> Language:
@@ -57,7 +68,10 @@ def read(design: Design) -> Language:
     if rule := text.normalize(design.withhold).strip():
         with located(f"data.grammar.withhold={design.withhold[:80]!r}"):
             withhold = patterns.tree_pattern(rule, categories | file.grammar.words)
-    return Language(file, sampler, lexicon, front, withhold)
+    if front and design.rules_name:
+        raise InputError("data.grammar.rules takes the place of data.grammar.front. Drop one.")
+    rules = own_rules.read(design.rules, design.rules_name) if design.rules_name else None
+    return Language(file, sampler, lexicon, front, withhold, rules)
 
 
 def _lines(data: bytes, name: str, key: str) -> Iterator[tuple[int, str]]:

@@ -38,16 +38,20 @@ def generate(design: Design, sizes: Mapping[str, int], seed: int = 0) -> Splits:
         if language.lexicon is not None:
             if split == "train":
                 markers.append(MEANING_MARKER)
-            elif not language.front and len(pairs) % 2:
+            elif not language.marker and len(pairs) % 2:
                 markers = [MEANING_MARKER]  # Copying alone would test little.
         for task in markers:
             target, rival = sentence.text, ""
             if task == MEANING_MARKER:
                 target = checks.translate(sentence, design, language)
-            elif task == "QUEST":
+            elif task == language.marker:
                 assert sentence.question
                 target, rival = sentence.question
-            pairs.append(Pair(f"{sentence.text} {task}", target, rival, tags))
+            source = sentence.text
+            if design.brackets:
+                source, rival = sentence.bracketed(source), sentence.bracketed(rival)
+                target = target if task == MEANING_MARKER else sentence.bracketed(target)
+            pairs.append(Pair(f"{source} {task}", target, rival, tags))
     return splits
 
 
@@ -85,18 +89,18 @@ def _sentences(
         return sentences.fresh(source, accept, wanted, seen, complaint)
 
     # First, so that `gen` does not depend on the other sizes.
-    withholds = language.front or language.withhold
+    withholds = language.marker or language.withhold
     accept = Sentence.is_withheld if withholds else Sentence.is_kept
     for sentence in stream("gen", accept, sizes["gen"], "data.gen_size"):
-        yield "gen", "QUEST" if language.front else "DECL", sentence.tree
+        yield "gen", language.marker or "DECL", sentence.tree
 
     keys = "data.train_size, data.dev_size or data.test_size"
     total = sum(sizes[split] for split in _IN_DISTRIBUTION)
-    if language.front:
+    if marker := language.marker:
         questions = sum(sizes[split] // 2 for split in _IN_DISTRIBUTION)
         streams = [
             ("DECL", stream("DECL pairs", lambda _: True, total - questions, keys)),
-            ("QUEST", stream("QUEST pairs outside gen", Sentence.is_kept, questions, keys)),
+            (marker, stream(f"{marker} pairs outside gen", Sentence.is_kept, questions, keys)),
         ]
     else:
         streams = [("DECL", stream("DECL pairs outside gen", Sentence.is_kept, total, keys))]

@@ -24,6 +24,28 @@ def question(tree: Tree, categories: frozenset[str]) -> Question | None:
     return Question(target, "" if linear == target else linear)
 
 
+def trees(tree: Tree, categories: frozenset[str]) -> list[Tree]:
+    """Of the two questions: the moved node joins the rest, and then any question mark does."""
+    found, paths = [], list(_find(tree, (), categories))
+    for path in (min(paths, key=len), paths[0]) if paths else ():
+        start, size, words = tree.place(path), len(tree.at(path).words()), tree.words()
+        stop = {len(words) - 1} if words[-1] == "." else set()
+        moved = set(range(start, start + size)) - stop
+        parts = (_only(tree, own) for own in (moved, set(range(len(words))) - moved - stop))
+        clause = Tree("question", tuple(filter(None, parts)))
+        found.append(Tree("question", (clause, Tree("?"))) if stop else clause)
+    return found
+
+
+def _only(node: Tree, places: set[int], start: int = 0) -> Tree | None:
+    """The tree of the words at `places`."""
+    if not node.children:
+        return node if start in places else None
+    kept = (_only(child, places, start + node.place((n,))) for n, child in enumerate(node.children))
+    children = tuple(filter(None, kept))
+    return Tree(node.label, children) if children else None
+
+
 def _find(node: Tree, path: Path, categories: frozenset[str]) -> Iterator[Path]:
     for index, child in enumerate(node.children):
         if child.label in categories:

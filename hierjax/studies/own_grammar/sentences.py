@@ -23,12 +23,29 @@ class Sentence:
 
     @functools.cached_property
     def question(self) -> fronting.Question | None:
-        """None if there is nothing to front."""
-        return fronting.question(self.tree, self._language.front)
+        """The outputs of the transformation, or None if it does not apply."""
+        if not self._language.rules:
+            return fronting.question(self.tree, self._language.front)
+        if not (outputs := self._language.rules.outputs(self.tree)):
+            return None
+        target, rival = (" ".join(tree.words()) for tree in outputs)
+        return fronting.Question(target, "" if rival == target else rival)
+
+    def bracketed(self, output: str) -> str:
+        """The sentence, or an output of the transformation, with its tree if that is known."""
+        language = self._language
+        if language.rules:
+            trees = list(language.rules.outputs(self.tree) or ())
+        else:
+            trees = fronting.trees(self.tree, language.front)
+        found = (
+            tree for tree in (self.tree, *trees) if tree.label and tree.words() == output.split()
+        )
+        return next((" ".join(_brackets(tree)) for tree in found), output)
 
     def transforms(self) -> bool:
         """Whether it can be in the task from which sentences are withheld."""
-        return not self._language.front or self.question is not None
+        return not self._language.marker or self.question is not None
 
     def is_withheld(self) -> bool:
         """Whether its question, or without fronting the sentence itself, belongs in `gen`."""
@@ -39,6 +56,11 @@ class Sentence:
     def is_kept(self) -> bool:
         """Whether it can be in that task, and is not withheld."""
         return self.transforms() and not self.is_withheld()
+
+
+def _brackets(node: Tree) -> list[str]:
+    words = [word for child in node.children for word in _brackets(child)] or [node.label]
+    return ["[", *words, "]"] if len(node.children) > 1 else words
 
 
 def draws(language: Language, rng: random.Random) -> Iterator[Sentence | None]:

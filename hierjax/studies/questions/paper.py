@@ -7,7 +7,7 @@ from ml_collections import ConfigDict
 from hierjax.config.checks import changed
 from hierjax.config.settings import build
 from hierjax.sequences.model_study import MODEL_KINDS
-from hierjax.sequences.study import MIXES
+from hierjax.sequences.study import MIXES, RECIPE
 
 SETUPS: dict[str, dict[str, int | str]] = {
     "lm": {"model.name": "lm"},
@@ -86,7 +86,7 @@ def sweep(*figures: Figure) -> dict[str, ConfigDict]:
 def identify(config: ConfigDict) -> Point:
     """The paper's run that a config is a version of, at whatever size."""
     model = config.model.name
-    if changed(config, [*MIXES, *MODEL_KINDS]):
+    if changed(config, [*MIXES, *MODEL_KINDS, *RECIPE]):
         return Point(f"other_{model}", config.data.name)
     if config.stop.patience:
         return Point("exp1" if model == "seq2seq" else f"stopped_{model}", config.data.name)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from hierjax.reporting.curves import Result
 from hierjax.reporting.sections import Content
 from hierjax.reporting.tables import Rows, collect, interval, number
-from hierjax.studies.questions import claims, murty, paper, plots
+from hierjax.studies.questions import claims, murty, objectives, paper, plots
 
 _CAPTION = (
     "The claims of Yedetore & Kim, tested on these runs. Only a run at the paper's settings can "
@@ -21,7 +21,12 @@ def replication(results: Sequence[Result]) -> Content:
     like_his = murty.comparable(scored)
     tables = collect("verdicts", _CAPTION, _verdicts(scored))
     tables += collect("murty", murty.CAPTION, murty.rows(like_his))
-    return Content(tables, itertools.chain(plots.figures(results), murty.figures(like_his)))
+    return Content(
+        tables,
+        itertools.chain(
+            plots.figures(results), murty.figures(like_his), objectives.figures(scored)
+        ),
+    )
 
 
 def _verdicts(results: Sequence[Result]) -> Rows:

@@ -8,12 +8,14 @@ from typing import TYPE_CHECKING
 
 from ml_collections import ConfigDict
 
+from hierjax.data.pairs import Pair
 from hierjax.grammar import skeletons
 from hierjax.grammar.parser import parse
 from hierjax.sequences.splits import Source
 from hierjax.sequences.study import SequenceStudy, split_sizes
 from hierjax.sequences.traits import Kinds, Published
 from hierjax.studies.questions import conditions, examples, paper, published, syntax
+from hierjax.studies.questions.annotations import bracket
 
 if TYPE_CHECKING:
     from hierjax.reporting.sections import Section
@@ -49,11 +51,14 @@ class Questions(SequenceStudy):
         examples.check(name, sizes)
         return Source(lambda seed: examples.generate(name, sizes, seed), dataclasses.asdict(sizes))
 
+    def bracket(self, pair: Pair, needs_rival: bool) -> Pair | None:
+        return bracket(pair, needs_rival)
+
     def published(self, config: ConfigDict) -> Published:
         return published.RESULTS.get(paper.identify(config), Published())
 
     def sections(self) -> Sequence[Section]:
-        from hierjax.studies.questions import report
+        from hierjax.studies.questions import mccoy_report, report
 
         generalization, learning_curves = super().sections()
-        return [generalization, report.replication, learning_curves]
+        return [generalization, report.replication, mccoy_report.section, learning_curves]

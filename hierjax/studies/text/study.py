@@ -74,6 +74,8 @@ class Text(ModelStudy):
         own = [key for key in keys if super(Text, self).reads(config, key)]
         unread = [key for key in own if not self.reads(config, key)]
         checks.refuse(config, [*unread, "model.objective"], "data.name")
+        if config.stop.criterion == "exact_match":
+            raise InputError("text has no exact match. Give stop.criterion=loss.")
         if data.tokenizer == "bpe" and data.vocab_size < 256:
             raise InputError("data.tokenizer=bpe starts from 256 bytes. Raise data.vocab_size.")
         for name in (name for name, path in data.choices.items() if path):
