@@ -65,6 +65,8 @@ nav:
   - Replications:
       - Yedetore & Kim: replication.md
       - Coopmans et al.: ordinals-replication.md
+      - McCoy, Frank & Linzen: mccoy.md
+      - Training objectives: objectives.md
       - The ledger: ledger.md
   - About:
       - Performance: performance.md

@@ -3,7 +3,7 @@
     python -m hierjax.main --config=configs/recurrent.py --points=lstm_none,gru_location
 
 The models and data are those of McCoy, Frank & Linzen (2020), but we train with Adam for a fixed
-number of steps. Results are in docs/models.md.
+number of steps. Their own recipe is in configs/mccoy.py.
 """
 
 from ml_collections import ConfigDict

@@ -7,24 +7,27 @@ from collections.abc import Iterator
 from ml_collections import ConfigDict
 
 from hierjax.config import checks
+from hierjax.data.readers import files
 from hierjax.errors import InputError
 from hierjax.models.catalog import RECURRENT
 from hierjax.sequences import views
 
 
-def needed_view(config: ConfigDict, code: bytes) -> str:
-    """The `data.view` that the model cannot do without, if any. `code` is the user's module."""
+def needed_view(config: ConfigDict) -> str:
+    """The `data.view` that the model cannot do without, if any."""
     model = config.model
     if model.objective in views.OF_BLANKS:
         return model.objective
     if model.cell == "tree_gru" and model.trees == "true":
         return "trees"
-    return "trees" if _asks_for_parse(code, model.module.rpartition(":")[2]) else ""
+    return "trees" if _asks_for_parse(model.module) else ""
 
 
-def _asks_for_parse(code: bytes, name: str) -> bool:
+def _asks_for_parse(module: str) -> bool:
     """Read off its source, so that settings are known before JAX is imported."""
-    with contextlib.suppress(SyntaxError, ValueError):  # Running it will name the line.
+    path, _, name = module.rpartition(":")
+    with contextlib.suppress(SyntaxError, ValueError):  # Running it will name the fault.
+        code = files.read_bytes(path, "model.module") if path else b""
         classes = (n for n in ast.walk(ast.parse(code)) if isinstance(n, ast.ClassDef))
         methods = (node for kind in classes if kind.name == name for node in kind.body)
         for call in (m for m in methods if isinstance(m, ast.FunctionDef) and m.name == "__call__"):
@@ -47,9 +50,9 @@ def unused_keys(config: ConfigDict) -> Iterator[str]:
         yield from ("model.decoder_relu", "train.teacher_forcing")
 
 
-def check(config: ConfigDict, code: bytes) -> None:
+def check(config: ConfigDict) -> None:
     """Raises `InputError` for settings that contradict each other."""
-    model, view, needed = config.model, config.data.view, needed_view(config, code)
+    model, view, needed = config.model, config.data.view, needed_view(config)
     # A sweep over the model may keep the rest of a recipe, if that is harmless to the other models.
     for key in checks.changed(config, unused_keys(config)):
         if model.cell not in (*RECURRENT, "tree_gru") or model.name == "lm" or "tree" in key:

@@ -83,12 +83,12 @@ class SequenceStudy(Traits):
         config = super().complete(config, overridden)
         changes = {"model.name": "seq2seq"} if config.model.objective in views.OF_BLANKS else {}
         if config.data.view == "plain":
-            changes["data.view"] = peers.needed_view(config, self.own_code(config)) or "plain"
+            changes["data.view"] = peers.needed_view(config) or "plain"
         return settings.build(config, changes)
 
     def check(self, config: ConfigDict) -> None:
         super().check(config)
-        peers.check(config, self.own_code(config))
+        peers.check(config)
         if not re.fullmatch(
             r"auto|first_word|parting|output|[1-9][0-9]{0,2}", config.eval.diagnostic
         ):

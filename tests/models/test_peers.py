@@ -199,9 +199,8 @@ def test_rotary_scores_depend_on_distance_alone():
     query, key = np.random.default_rng(0).normal(size=(2, 1, 1, 1, 8))
 
     def score(here, there):
-        return (
-            layers.rotate(query, np.array([[here]])) * layers.rotate(key, np.array([[there]]))
-        ).sum()
+        turned = (layers.rotate(x, np.array([[n]])) for x, n in ((query, here), (key, there)))
+        return float(np.vdot(*turned))
 
     assert score(9, 4) == pytest.approx(score(5, 0), abs=1e-5)
     assert score(9, 4) != pytest.approx(score(9, 5), abs=1e-2)

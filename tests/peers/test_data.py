@@ -127,6 +127,8 @@ def test_faulty_rules_are_named(code, words, tmp_path):
 
 
 def test_mccoys_files_replace_only_the_questions():
-    points = config.load("mccoy", {"data.name": "files", "data.files.train": "a.tsv"}).points
+    points = config.load(
+        "mccoy", {"data.name": "files", "data.files.train": "a", "data.files.dev": "b"}
+    ).points
     assert (points["tree"].data.name, points["tree"].data.view) == ("files", "trees")
     assert (points["tense_gru"].data.name, points["tense_gru"].data.files.train) == ("tense", "")

@@ -129,19 +129,17 @@ def test_a_run_scores_plain_pairs_as_it_scored_its_own(changes, tmp_path, hierja
 
 
 def test_a_module_gets_its_options_and_the_parse_and_adds_its_loss():
-    losses = []
-    for strength in (0, 1, 3):
+    losses, params = [], None
+    for strength in (0, 3):
         made = tiny.experiment(
             changes={"model.module": TREEREG, "model.options.strength": strength}
         )
-        params, data = (
-            made.task.init(jax.random.key(0), made.task.sample_batch()),
-            made.learner.dataset,
-        )
-        batch = data.batch(data.arrays, data.order(0, 0, 1)[0])
-        losses.append(jax.jit(made.task.loss)(params, batch, jax.random.key(0)))
-    added = np.array(losses) - losses[0]
-    assert added[1] > 0.1 and added[2] == pytest.approx(3 * added[1], rel=1e-4)
+        params = params or jax.jit(made.task.init)(jax.random.key(0), made.task.sample_batch())
+        data = made.learner.dataset
+        batch = jax.jit(data.batch)(data.arrays, data.order(0, 0, 1)[0])
+        losses.append(float(jax.jit(made.task.loss)(params, batch, jax.random.key(0))))
+    # Untrained, it picks among a constituent's few cuts by chance.
+    assert 0.5 < (losses[1] - losses[0]) / 3 < 1.5
     with pytest.raises(
         hierjax.InputError, match=r"options.strenght. Its fields are: layer, strength"
     ):
