@@ -3,7 +3,7 @@
     python -m hierjax.main --config=configs/objectives.py:small --config.seeds=0-7
 
 Published: only language modelling generalizes hierarchically with any consistency.
-Results are in docs/objectives.md.
+docs/objectives.md describes them.
 """
 
 from ml_collections import ConfigDict

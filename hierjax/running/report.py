@@ -8,7 +8,7 @@ from pathlib import Path
 from hierjax.core.study import study_of
 from hierjax.reporting import curves, factors, outcomes, pages, setups, tables
 from hierjax.reporting.curves import Result
-from hierjax.reporting.sections import Section
+from hierjax.reporting.sections import Content, Section
 from hierjax.storage import report_folders
 from hierjax.storage.paths import make_folder, scratch_folder, write_atomically
 
@@ -28,12 +28,17 @@ def write(results: Sequence[Result], out: Path) -> str:
     return text
 
 
-def _draft(results: Sequence[Result], out: Path) -> str:
+def contents_of(results: Sequence[Result]) -> list[Content]:
+    """The sections of the runs' studies."""
     runs_of: dict[Section, list[Result]] = {}
     for result in results:
         for section in study_of(result.config.data.name).sections():
             runs_of.setdefault(section, []).append(result)
-    contents = [section(runs) for section, runs in runs_of.items()]
+    return [section(runs) for section, runs in runs_of.items()]
+
+
+def _draft(results: Sequence[Result], out: Path) -> str:
+    contents = contents_of(results)
     overview, summary = tables.overview(results), curves.summary(results)
     pages.write_csv(out / "summary.csv", summary)
     pages.write_csv(out / "seeds.csv", curves.latest(results))

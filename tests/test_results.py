@@ -1,0 +1,55 @@
+"""The manual's results are the ledger's. With HIERJAX_REWRITE=1, this brings them up to date.
+
+A page marks a table as `<!-- results/FOLDER TABLE: column; column -->`, and a figure as
+`<!-- results/FOLDER FIGURE -->` above its image.
+"""
+
+import functools
+import os
+import re
+from pathlib import Path
+
+import pytest
+from tabulate import tabulate
+
+from hierjax.reporting import curves
+from hierjax.running import report
+from hierjax.storage import ledger
+
+ROOT = Path(__file__).parent.parent
+PAGES = [page for page in ROOT.glob("docs/*.md") if "<!-- results/" in page.read_text("utf-8")]
+TABLE = re.compile(r"(<!-- (results/\S+) (\w+): (.*) -->\n\n)((?:\|.*\n)*)")
+FIGURE = re.compile(r"<!-- (results/\S+) (\w+) -->\n\n!\[.*\]\((.*)\)")
+
+
+@functools.cache
+def contents(folder):
+    return report.contents_of(curves.load([ROOT / folder]))
+
+
+def table(match):
+    opening, folder, name, columns = match.groups()[:4]
+    (found,) = (one for part in contents(folder) for one in part.tables if one.name == name)
+    text = tabulate(
+        found.text[columns.split("; ")], "keys", "github", showindex=False, disable_numparse=True
+    )
+    return opening + re.sub(r"-{4,}", "---", re.sub(" +", " ", text)) + "\n"
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_a_pages_tables_are_the_ledgers(page):
+    text = page.read_text("utf-8")
+    assert len(TABLE.findall(text) + FIGURE.findall(text)) == text.count("<!-- results/")
+    if os.environ.get("HIERJAX_REWRITE"):
+        page.write_text(text := TABLE.sub(table, text), "utf-8")
+        for folder, name, path in FIGURE.findall(text):
+            parts = report.contents_of(curves.load([ROOT / folder]))
+            drawings = (one for part in parts for own, _, one in part.figures if own == name)
+            next(drawings).savefig(page.parent / path, dpi=110)
+    assert text == TABLE.sub(table, text)
+
+
+def test_every_condition_is_whole_and_names_a_clean_commit():
+    for path in ledger.find(ROOT / "results"):
+        commits = [origin["commit"].split(", then ") for origin in ledger.read(path).origins]
+        assert all(re.fullmatch("[0-9a-f]{40}", commit) for own in commits for commit in own)
