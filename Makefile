@@ -2,13 +2,16 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: quickstart test lint docs
+.PHONY: quickstart test test-slow lint docs
 
 quickstart: .venv/.base
 	$(BIN)/python -m hierjax.main --config=configs/quickstart.py
 
 test: .venv/.test
 	$(BIN)/python -m pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile --no-loadscope-reorder
+
+test-slow: .venv/.test
+	$(BIN)/python -m pytest -m slow
 
 lint: .venv/.lint
 	$(BIN)/ruff check .

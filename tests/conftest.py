@@ -1,3 +1,4 @@
+import gc
 import io
 import os
 import sys
@@ -19,6 +20,8 @@ _CACHE = tempfile.TemporaryDirectory(prefix="hierjax-tests-")
 if "PYTEST_XDIST_WORKER" not in os.environ:  # Workers inherit it, and so share what they compile.
     os.environ["HIERJAX_CACHE"] = _CACHE.name
 
+gc.set_threshold(100_000, 20, 50)  # Tracing makes many objects, and collecting took a tenth of it.
+
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("seeded")
 
@@ -39,6 +42,30 @@ def cloud():
     with gcs.serving() as server:
         os.environ.update(server.environment())
         yield server
+
+
+_DRAWN = {}
+_ABOUT_FIGURES = {"analysis", "formats", "human", "inside"}
+
+
+@pytest.fixture(autouse=True)
+def each_figure_drawn_once(request, monkeypatch):
+    """Every training ends with a report. Most tests can do with an earlier image of that name."""
+    if request.path.parent.name in _ABOUT_FIGURES:
+        return
+    from hierjax.reporting import pages
+
+    def figure(out, name, caption, drawing, write=pages.figure):
+        def savefig(file, format, draw=drawing.savefig, **options):
+            if (name, format) not in _DRAWN:
+                draw(image := io.BytesIO(), format=format, **options)
+                _DRAWN[name, format] = image.getvalue()
+            file.write(_DRAWN[name, format])
+
+        drawing.savefig = savefig
+        return write(out, name, caption, drawing)
+
+    monkeypatch.setattr(pages, "figure", figure)
 
 
 @pytest.fixture

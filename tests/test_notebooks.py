@@ -31,7 +31,13 @@ def folder(tmp_path_factory):
     return tmp_path_factory.mktemp("notebooks")
 
 
-@pytest.mark.parametrize("content", NOTEBOOKS, ids=NOTEBOOKS.values())
+@pytest.mark.parametrize(
+    "content",
+    [
+        pytest.param(text, id=name, marks=[pytest.mark.slow] * name.endswith("papers"))
+        for text, name in NOTEBOOKS.items()
+    ],
+)
 def test_it_runs_and_shows_its_figures(content, folder):
     notebook = nbformat.reads(content.decode(), as_version=4)
     assert not any(cell.get("outputs") for cell in notebook.cells), "Clear the outputs."

@@ -23,9 +23,15 @@ def validate(config: ConfigDict) -> None:
     own = catalog.own_settings(config)
     for key in changed(config, [key for key, _ in settings.flatten(config) if key not in own]):
         owners = [s for s in catalog.STUDIES.values() if settings.declared(key) in s.keys]
-        names = [name for owner in owners for name in owner.datasets]
-        remedy = f"Drop it, or set data.name={names[0]}." if len(names) == 1 else "Drop it."
+        names = [name for owner in owners for name in owner.datasets if _reads(owner, name, key)]
+        remedy = (
+            f"Drop it, or set data.name={' or '.join(names)}." if len(names) < 3 else "Drop it."
+        )
         raise InputError(f"{key} has no effect with data.name={config.data.name}. {remedy}")
+
+
+def _reads(study: catalog.Entry, dataset: str, key: str) -> bool:
+    return study.reads(settings.build({"data.name": dataset}), key)
 
 
 def changed(config: ConfigDict, keys: Iterable[str]) -> list[str]:

@@ -51,10 +51,12 @@ def details(title: str, content: str, is_open: bool = False) -> str:
 
 def figure(out: Path, name: str, caption: str, drawing: Figure) -> str:
     """Writes `name.pdf` and `name.png` into `out`, and returns a section that holds the image."""
-    for kind in ("pdf", "png"):
-        drawing.savefig(image := io.BytesIO(), format=kind, dpi=130)
+    images = {"png": io.BytesIO(), "pdf": io.BytesIO()}
+    for kind, image in images.items():
+        drawing.savefig(image, format=kind, dpi=130)
         write_atomically(out / f"{name}.{kind}", image.getvalue())
-    source = f"data:image/png;base64,{base64.b64encode(image.getvalue()).decode()}"
+        drawing.set_layout_engine("none")  # It is laid out now, which is half of the work.
+    source = f"data:image/png;base64,{base64.b64encode(images['png'].getvalue()).decode()}"
     return details(caption, f'<img alt="{html.escape(caption)}" src="{source}">', True)
 
 

@@ -20,6 +20,7 @@ HIERARCHICAL, LINEAR, NEITHER, NOT_LEARNT = "hierarchical", "linear", "neither",
 ALPHA = 0.05
 
 _SAMPLE = {"train": 1_000, "dev": 400, "test": 400, "gen": 400, "gen_two_rc": 400}
+_SAMPLED: dict[tuple[str, str], evidence.Design] = {}  # A sweep's points often share their data.
 
 
 @dataclasses.dataclass(frozen=True)
@@ -134,8 +135,10 @@ def _from_sample(result: Result, size: int) -> dict[str, Evidence]:
     data = result.config.data
     sizes = {f"data.{s}_size": min(most, data[f"{s}_size"]) for s, most in _SAMPLE.items()}
     small = settings.build(result.config, sizes, {"data.disambiguating": 0})
-    corpus = Corpus.encode(datasets.recipe(small.data).make())
-    found = evidence.design(small, corpus, sequence_study(data.name).kinds).evidence(size)
+    if (key := (str(small.data), small.eval.diagnostic)) not in _SAMPLED:
+        corpus = Corpus.encode(datasets.recipe(small.data).make())
+        _SAMPLED[key] = evidence.design(small, corpus, sequence_study(data.name).kinds)
+    found = _SAMPLED[key].evidence(size)
     for split, one in found.items():
         if one.counted == one.items:
             whole = data[f"{split}_size"]

@@ -26,7 +26,7 @@ def test_its_folders_open_report_and_resume(
 ):
     """`half` was interrupted, and reads files that `hierjax data` wrote. `own` has a model.py."""
     monkeypatch.setattr("hierjax.training.precision._cpu_has_bfloat16", lambda: True)
-    monkeypatch.setattr("hierjax.sequences.study._LEAST_WIDTH_FOR_CPU_BFLOAT16", 1)
+    monkeypatch.setattr("hierjax.sequences.model_study._LEAST_WIDTH_FOR_CPU_BFLOAT16", 1)
     losses = {run: v for run, v in released["losses_of_six_steps"].items() if run.startswith(name)}
     assert len(hierjax.load(min(losses)).predict(["the newt does sleep . QUEST"])) == 2
     assert hierjax_command("report", name).status == 0

@@ -53,7 +53,8 @@ def test_a_damaged_snapshot_is_named(kept, tmp_path):
 def test_analyze_writes_every_figure_and_agrees_with_the_run(kept, tmp_path, hierjax_command):
     status, out, err = hierjax_command("analyze", kept, "--out", tmp_path, "--steps", "4,12")
     assert status == 0, err
-    assert all(name in out for name in summary.MEASURES) and "12 sentences of gen" in out
+    assert all((name in out) != ("subnetwork" in name) for name in summary.MEASURES)
+    assert "12 sentences of gen" in out
     figures = {"probe", "attention", "masking", "trees", "over_training", "against_gen"}
     assert {path.stem for path in tmp_path.glob("*.png")} == figures
     assert (tmp_path / "analysis.html").read_text().count("<img") == len(figures)
@@ -118,3 +119,13 @@ def test_bad_options_are_refused_and_nothing_is_written(kept, hierjax_command, a
 def test_python_arguments_of_the_wrong_kind_are_bad_input(kept, call):
     with pytest.raises(InputError, match=r"Give|Choose"):
         call(kept)
+
+
+def test_a_subnetwork_is_scored_with_the_heads_that_it_keeps(kept, tmp_path):
+    table = hierjax.analyze(kept, out=tmp_path, steps=12, seeds=0, only="subnetworks")
+    values = table.query("step == 12").groupby("metric").value.mean()
+    for goal in ("ambiguous", "hierarchical", "linear"):
+        name = f"subnetwork_{goal}"
+        assert values[f"{name}_heads"] == values[f"{name}_keeps"] < 1  # No head earns its penalty.
+        assert values[name] + values[f"{name}_linear"] <= 1
+    assert (tmp_path / "subnetworks.png").is_file()

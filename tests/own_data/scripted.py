@@ -89,14 +89,16 @@ def judge(files, predictors, changes=None):
 
         return score
 
-    def decoder(task, sources, limit):
+    def decoder(task, sources, limit, *options):
         said = [[(ids + [END] * limit)[:limit] for ids in outputs(source)] for source in sources]
         return lambda models, known=None: np.array(said).swapaxes(0, 1)
 
     seeds = range(len(predictors))
     with mock.patch.multiple(inference, Scorer=scorer, Decoder=decoder):
         options = evaluation.Options(0, 0, validates=False, batch_size=1)
-        held_out = evaluation.HeldOut(None, corpus, design.contrasts, options, seeds)
+        held_out = evaluation.HeldOut(
+            SimpleNamespace(takes_shape=False), corpus, design.contrasts, options, seeds
+        )
         metrics = held_out(SimpleNamespace(rows=np.array(seeds)), final=True).metrics
     rows = [(1, seed, *key, values[seed]) for key, values in metrics.items() for seed in seeds]
     table = pd.DataFrame(rows, columns=["step", "seed", "split", "metric", "value"])

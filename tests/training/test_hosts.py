@@ -129,6 +129,7 @@ def test_a_sweep_is_spread_over_hosts_and_passes_a_failing_point(
     assert (status, err.count("finished already")) == (0, 2)
 
 
+@pytest.mark.slow
 def test_a_short_campaign_of_kills(tmp_path, capsys, monkeypatch):
     monkeypatch.setenv("JAX_DISABLE_MOST_OPTIMIZATIONS", "0")
     assert check_kills.campaign(2, 0, tmp_path)
