@@ -60,7 +60,7 @@ def _draft(results: Sequence[Result], out: Path) -> str:
         *(f"<p>{html.escape(note)}</p>" for note in notes),
         _ABOUT + "".join(content.about for content in contents),
         pages.details("Overview", overview.to_html(border=0), is_narrow),
-        *(pages.details(t.name.capitalize(), t.html(), t.is_main) for t in found),
+        *(pages.details(t.name.capitalize().replace("_", " "), t.html(), t.is_main) for t in found),
         *(pages.figure(out, *figure) for figure in figures),
         *(pages.details(*passage, is_narrow) for c in contents for passage in c.passages),
         pages.details("Every metric", summary.round(4).to_html(border=0, index=False, na_rep="")),

@@ -15,6 +15,7 @@ from hierjax.config.settings import Setting
 from hierjax.data.pairs import IN_DISTRIBUTION, SPLITS, Splits
 from hierjax.data.vocab import Vocab
 from hierjax.errors import InputError
+from hierjax.models import pretrained
 from hierjax.models.catalog import MODELS
 from hierjax.sequences import peers, views
 from hierjax.sequences.model_study import MODEL_KEYS
@@ -125,6 +126,8 @@ class SequenceStudy(Traits):
             "checkpoint.snapshot_every": 500,
             "stop.min_steps": min(config.stop.min_steps, 2_000),
         }
+        if pretrained.is_named(config.train.init_from):  # So high a rate would undo what it knows.
+            del overrides["train.learning_rate"]
         if config.train.loss == "sum":  # McCoy's plain SGD learns little in so few steps.
             overrides |= {"train.optimizer": "adam", "train.loss": "mean", "train.clip_norm": 10}
         return settings.build(config, overrides)
