@@ -25,7 +25,7 @@ setup(
         "array-record>=0.6",  # TFDS asks for it on Linux alone.
         "flax>=0.12.8",
         "gcsfs>=2026.6",  # The first to take `concurrency` in `get_file`, which paths/gcs.py sets.
-        "huggingface-hub>=1.0",
+        "huggingface-hub>=1.0,<3",
         "importlib-resources",  # TFDS needs it for a builder inside a package, but omits it.
         "jax>=0.10.2",
         "matplotlib>=3.8",
@@ -39,7 +39,7 @@ setup(
         "tabulate>=0.9",
         "tensorboardX>=2.6.4",
         "tensorflow-datasets>=4.9.10",
-        "tokenizers>=0.21",
+        "tokenizers>=0.21,<1",  # Version 1 has another interface, without training.
         "tqdm>=4.66",
     ],
     extras_require={
