@@ -105,3 +105,9 @@ def test_any_override_gives_the_keys_type_or_a_message_that_names_the_key(key, t
         assert key.removesuffix(f".{key.split('.')[-1]}" if "files" in key else "") in str(error)
     else:
         assert type(made[key]) is type(SETTINGS[key].default)
+
+
+@pytest.mark.parametrize("spec", ["lm_form", "lm_form:small", "recurrent"])
+def test_nested_overrides_equal_dotted_ones(spec):
+    nested = config.load(spec, {"data": {"name": "tense", "seed": 3}})
+    assert nested == config.load(spec, {"data.name": "tense", "data.seed": 3})

@@ -98,7 +98,8 @@ def load(
                 "Drop that override, or use a config that is not a sweep."
             )
         own = _for_point(overrides, wholes[point], list(wholes.values()))
-        own["data.name"] = wholes[point].data.name
+        if "data.name" in own:
+            own["data.name"] = wholes[point].data.name
         config = build(base, changes, own)
         if preset:  # It may depend on an overridden key, but must not undo the overrides.
             config = build(presets.apply(preset, config), changes, own)
