@@ -38,14 +38,18 @@ def _keep_mask(noise: jax.Array, site: jax.Array, shape: tuple[int, ...], rate: 
     return _scramble(index * (stride | 1) + offset) >= np.uint32(rate * 2**32)
 
 
+def drop(x: jax.Array, keep: jax.Array | None, rate: float) -> jax.Array:
+    """Zeros outside `keep`, and the rest scaled up. None keeps all."""
+    return x if keep is None else jnp.where(keep, x * (1 / (1 - rate)), 0)
+
+
 class Dropout(nn.Module):
     """Inverted dropout. Without noise it does nothing."""
 
     rate: float
 
     def __call__(self, x: jax.Array, noise: jax.Array | None) -> jax.Array:
-        keep = self.mask(x.shape, noise)
-        return x if keep is None else jnp.where(keep, x * (1 / (1 - self.rate)), 0)
+        return drop(x, self.mask(x.shape, noise), self.rate)
 
     def mask(self, shape: tuple[int, ...], noise: jax.Array | None) -> jax.Array | None:
         """Which units to keep; None for all."""

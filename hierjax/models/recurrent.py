@@ -15,7 +15,7 @@ from hierjax.data.packing import Rows
 from hierjax.models import scanning, watching
 from hierjax.models.arithmetic import MASKED
 from hierjax.models.cells import CELLS
-from hierjax.models.dropout import Dropout, keep_mask
+from hierjax.models.dropout import Dropout, drop, keep_mask
 from hierjax.models.layers import Spec, look_up
 from hierjax.models.output import Head
 
@@ -91,8 +91,7 @@ class Stack(nn.Module):
 
         def embed(tokens: jax.Array, keep: jax.Array | None) -> tuple[jax.Array, dict[str, Any]]:
             """The words' vectors, and what each step takes from them."""
-            words = look_up(table, tokens)
-            words = words if keep is None else jnp.where(keep, words * (1 / (1 - spec.dropout)), 0)
+            words = drop(look_up(table, tokens), keep, spec.dropout)
             words = nn.relu(words) if has_relu else words
             return words, {n: _linear(spec, words, w) + b for n, (w, b) in for_words.items()}
 

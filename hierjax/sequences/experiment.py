@@ -45,9 +45,11 @@ class PackedExperiment(Experiment):
             own = {seed: corpus.own_train(seed) for seed in share.seeds_of(config)}
             dataset = self._one_each(own, train.batch_size)
         else:
-            order: Any = Shuffler(self.deal, train.batch_size)
-            if is_sorted:
-                order = EqualLengths(examples.lengths[:, 0], train.batch_size)
+            order = (
+                EqualLengths(examples.lengths[:, 0], train.batch_size)
+                if is_sorted
+                else Shuffler(self.deal, train.batch_size)
+            )
             dataset = Dataset(packing.store(examples), order, packing.Packer(self.deal.widths).pack)
             if is_sorted and _gains_from_narrow_batches(config):
                 dataset = self._with_narrower(dataset)
