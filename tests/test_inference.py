@@ -120,3 +120,9 @@ def test_only_the_last_evaluation_shows_its_progress(hierjax_command, tmp_path, 
     monkeypatch.setattr(progress, "_BRIEF_SECONDS", 0)
     err = hierjax_command(*tiny.command(tmp_path)).err
     assert (err.count("last evaluation: scoring"), "last evaluation: decoding" in err) == (1, True)
+
+
+@pytest.mark.parametrize("patience", [0, 2])
+def test_the_time_left_is_a_bound_if_seeds_may_stop_early(hierjax_command, tmp_path, patience):
+    err = hierjax_command(*tiny.command(tmp_path), f"--config.stop.patience={patience}").err
+    assert " left, " in err and ("[at most " in err) == bool(patience)

@@ -57,7 +57,8 @@ class Loop:
                 stack.enter_context(self._events)
             self._confer()
             name = self.folder.path.name
-            bar = stack.enter_context(progress.bar(name, trainer.step, schedule.steps, leads))
+            bar = progress.bar(name, trainer.step, schedule.steps, leads, bool(self.stopper))
+            stack.enter_context(bar)
             for chunks in itertools.count():
                 final = schedule.ends(trainer.step, self._is_alive)
                 if final or schedule.evaluates(trainer.step):

@@ -14,7 +14,6 @@ from hierjax.storage.runs import Row
 
 _LONG_SECONDS = 20 * 60
 _BRIEF_SECONDS = 3
-_FORMAT = "{desc}|{bar}| {n_fmt}/{total_fmt} [{remaining} left, {rate_noinv_fmt}{postfix}]"
 
 
 class Clock:
@@ -30,15 +29,18 @@ class Clock:
         self.seconds[activity] += time.perf_counter() - started
 
 
-def bar(name: str, step: int, steps: int, shown: bool = True) -> tqdm.tqdm:
+def bar(name: str, step: int, steps: int, shown: bool = True, may_stop: bool = False) -> tqdm.tqdm:
     """A bar on standard error. In a log file it is redrawn twice a minute."""
+    left = "at most {remaining}" if may_stop else "{remaining}"
     return tqdm.tqdm(
         desc=f"{name} ",
         disable=not shown,
         initial=step,
         total=steps,
         unit=" steps",
-        bar_format=_FORMAT,
+        bar_format="{desc}|{bar}| {n_fmt}/{total_fmt} ["
+        + left
+        + " left, {rate_noinv_fmt}{postfix}]",
         dynamic_ncols=True,
         miniters=1,
         mininterval=_redraw_seconds(),
