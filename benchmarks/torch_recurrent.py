@@ -34,10 +34,11 @@ class LocationGRU(nn.Module):
         memory, state = self.encoder(
             self.source_words(torch.tensor([s for s, _ in pairs], device=device))
         )
-        memory, state = F.pad(memory, (0, 0, 0, self.slots - memory.shape[1])), state[0]
-        given, states = self.dropout(self.words(tokens[:, :-1])), []
-        for place in range(longest + 1):
-            word = given[:, place]
+        # Contiguous, so that every step has the same strides and is compiled once.
+        memory = F.pad(memory, (0, 0, 0, self.slots - memory.shape[1])).contiguous()
+        state = state[0]
+        given, states = self.dropout(self.words(tokens[:, :-1].T.contiguous())), []
+        for place, word in enumerate(given.unbind()):
             if place and not is_forced:
                 with torch.no_grad():
                     said = self.output(state).argmax(dim=-1)
