@@ -103,7 +103,8 @@ class SequenceStudy(Traits):
 
     def small(self, config: ConfigDict) -> ConfigDict:
         """`config`, scaled down to minutes on a laptop."""
-        is_lm = config.model.name == "lm" or config.model.objective in views.OF_BLANKS
+        is_encoder = config.model.objective in views.OF_BLANKS
+        is_lm = config.model.name == "lm" or is_encoder
         layers = MODELS[config.model.cell].small_layers
         sizes = {"train": 30_000, "test": 2_000, "gen": 2_000, "gen_two_rc": 600}
         overrides = {
@@ -115,8 +116,8 @@ class SequenceStudy(Traits):
             "model.ff_width": 256 if is_lm else 128,
             "train.steps": 3_000,
             "train.batch_size": 16,
-            # At a rate of 1e-3, so short a run leaves both models half trained.
-            "train.learning_rate": 4e-3,
+            # A rate of 1e-3 leaves the papers' models half trained. At 4e-3 an encoder unlearns.
+            "train.learning_rate": 1e-3 if is_encoder else 4e-3,
             "train.warmup_steps": 300,
             "train.weight_decay": 0.1,
             "stop.every": 100 if config.stop.patience else config.stop.every,
