@@ -37,6 +37,18 @@ def test_our_copy_of_the_published_means_is_right():
         assert ours == pytest.approx((mean / 100, sd / 100), abs=0.00051)
 
 
+def test_the_authors_own_runs_lie_within_sampling_error_unless_they_are_shifted():
+    runs = pd.read_csv(reference.find("coopmans_runs.csv")).fillna(0)
+    runs = runs[runs.category.isin(published.METRICS) & (runs.input_vectors == "onehot")]
+    groups = runs.groupby(["condition", "train_size", "ambiguous_percent", "category"]).percent
+    assert len(groups) > 100
+    for (*cell, metric), percents in groups:
+        values, theirs = percents.to_numpy() / 100, published.RESULTS[*cell, "onehot"][metric]
+        assert tables.against_published(values, theirs) > 0.99
+        shifted = values - 0.001 - values.std() / 2
+        assert tables.against_published(shifted, theirs) < 0.001
+
+
 def test_the_sweep_has_every_published_cell():
     points = config.load("ordinals_paper:quick").points.values()
     assert sorted(map(ordinals.identify, points)) == sorted(published.RESULTS)

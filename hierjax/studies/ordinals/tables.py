@@ -17,8 +17,10 @@ _CAPTIONS = {
         "The LSTM's answers at test, in percent: the mean (SD) over n simulations, vs the mean of "
         'Coopmans et al. "Hierarchical" and "linear" are out of the trials with a target, and '
         '"absent right" is out of those without one. A run agrees if each mean is within 5 points '
-        "of theirs, or else within sampling error (Welch's test, p > 0.05). That is judged only "
-        'for finished runs of the paper\'s experiments; for others, "settings" says what differs.'
+        "of theirs, or else within sampling error (Welch's test, p > 0.05). "
+        '"Beyond error" is stricter: it gives each difference, however small, that is significant '
+        "with Bonferroni's correction for the run's means. Both are judged only for finished runs "
+        'of the paper\'s experiments; for others, "settings" says what differs.'
     ),
     "anova": (
         'One-way analyses of variance of the hierarchical answers to "third red ball", across '
@@ -27,7 +29,8 @@ _CAPTIONS = {
     ),
     "tukey": "Tukey's tests of those differences, in points.",
 }
-_TOLERANCE = 0.05
+_TOLERANCE, _ALPHA = 0.05, 0.05
+_ROUNDING = 0.0005  # Our copy of the published means has three decimals.
 _HEADINGS = {"hierarchical": "hierarchical", "linear": "linear", "absence_correct": "absent right"}
 
 
@@ -106,7 +109,7 @@ def cells(results: Sequence[Result]) -> Rows:
             "simulations": len(_scores(result)),
             "diverged": len(result.diverged),
         }
-        text, misses = {"run": label(result), "n": str(numbers["simulations"])}, []
+        text, misses, gaps = {"run": label(result), "n": str(numbers["simulations"])}, [], []
         for metric, heading in _HEADINGS.items():
             values = result.outcomes("test", metric)
             mean, sd = values.mean(skipna=False), values.std(skipna=False)
@@ -115,18 +118,31 @@ def cells(results: Sequence[Result]) -> Rows:
             text[heading] = f"{100 * mean:.1f}" + (f" ({100 * sd:.1f})" if len(values) > 1 else "")
             if metric in known:
                 text[heading] += f" vs {100 * theirs.mean:.1f}"
+                p = against_published(values.to_numpy(), theirs)
                 if not abs(mean - theirs.mean) <= _TOLERANCE:
-                    test = scipy.stats.ttest_ind_from_stats(
-                        mean, sd, len(values), *theirs, published.SIMULATIONS, equal_var=False
-                    )
-                    misses.append(not test.pvalue > 0.05)
+                    misses.append(not p > _ALPHA)
+                if not p > _ALPHA / len(known):
+                    gaps.append(f"{heading} {100 * (mean - theirs.mean):+.1f}")
         verdict = "no" if any(misses) else "within error" if misses else "yes"
         changed = replication.departures(result)
         is_judged = known and not changed and result.finished and len(values) > 1
         kind = "other" if changed or not known else result.config.data.protocol
-        last = {"agrees": verdict if is_judged else "", "settings": kind}
         why = ", ".join(changed) if known else "not a cell of the paper"
-        yield numbers | last, text | last | ({"settings": f"other: {why}"} if why else {})
+        agrees, beyond = (verdict, ", ".join(gaps) or "none") if is_judged else ("", "")
+        numbers |= {"agrees": agrees, "settings": kind, "beyond_error": beyond}
+        text |= {"agrees": agrees, "beyond error": beyond}
+        yield numbers, text | {"settings": f"other: {why}" if why else kind}
+
+
+def against_published(values: np.ndarray, theirs: published.Published) -> float:
+    """The p-value of Welch's test, for the part of the difference that rounding cannot explain."""
+    if len(values) < 2:
+        return math.nan
+    if (gap := abs(values.mean() - theirs.mean) - _ROUNDING) <= 0:
+        return 1.0
+    ours = gap, values.std(ddof=1), len(values)
+    other = 0.0, theirs.sd, published.SIMULATIONS
+    return float(scipy.stats.ttest_ind_from_stats(*ours, *other, equal_var=False).pvalue)
 
 
 def anova(results: Sequence[Result]) -> Rows:
