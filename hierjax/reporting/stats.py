@@ -1,4 +1,4 @@
-"""Statistics across seeds. They assume no distribution, because seeds are often two-peaked."""
+"""Statistics across seeds. Most assume no distribution, because seeds are often two-peaked."""
 
 import collections
 import math
@@ -111,3 +111,11 @@ def _bootstrap(statistic: Callable[..., np.ndarray], *samples: np.ndarray) -> Es
         samples, statistic, n_resamples=_RESAMPLES, batch=_BATCH, method="percentile", rng=0
     )
     return Estimate(value, *map(float, found.confidence_interval))
+
+
+def against_summary(values: np.ndarray, mean: float, sd: float, count: int) -> float:
+    """The p-value of Welch's test against a sample of which only a summary was published."""
+    if len(values) < 2:
+        return np.nan
+    ours = values.mean(), values.std(ddof=1), len(values)
+    return float(scipy.stats.ttest_ind_from_stats(*ours, mean, sd, count, equal_var=False).pvalue)

@@ -8,6 +8,7 @@ import numpy as np
 import scipy.stats
 
 from hierjax.config import settings
+from hierjax.reporting import stats
 from hierjax.reporting.curves import Result
 from hierjax.reporting.tables import Rows, Table, collect, label
 from hierjax.studies.ordinals import paper, published, replication
@@ -18,7 +19,7 @@ _CAPTIONS = {
         'Coopmans et al. "Hierarchical" and "linear" are out of the trials with a target, and '
         '"absent right" is out of those without one. A run agrees if each mean is within 5 points '
         "of theirs, or else within sampling error (Welch's test, p > 0.05). "
-        '"Beyond error" is stricter: it gives each difference, however small, that is significant '
+        '"Beyond error" gives each difference, however small, that is significant '
         "with Bonferroni's correction for the run's means. Both are judged only for finished runs "
         'of the paper\'s experiments; for others, "settings" says what differs.'
     ),
@@ -136,13 +137,10 @@ def cells(results: Sequence[Result]) -> Rows:
 
 def against_published(values: np.ndarray, theirs: published.Published) -> float:
     """The p-value of Welch's test, for the part of the difference that rounding cannot explain."""
-    if len(values) < 2:
-        return math.nan
-    if (gap := abs(values.mean() - theirs.mean) - _ROUNDING) <= 0:
+    if abs(gap := values.mean() - theirs.mean) <= _ROUNDING:
         return 1.0
-    ours = gap, values.std(ddof=1), len(values)
-    other = 0.0, theirs.sd, published.SIMULATIONS
-    return float(scipy.stats.ttest_ind_from_stats(*ours, *other, equal_var=False).pvalue)
+    nearest = theirs.mean + math.copysign(_ROUNDING, gap)
+    return stats.against_summary(values, nearest, theirs.sd, published.SIMULATIONS)
 
 
 def anova(results: Sequence[Result]) -> Rows:

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pandas as pd
-import scipy.stats
 from matplotlib.figure import Figure
 
 from hierjax.config import settings
@@ -67,10 +66,8 @@ def rows(results: Sequence[Result]) -> Rows:
         later = curves.index[4:][:: -max(1, len(curves) // (_MOST_ROWS - 4))][::-1]
         for step in [*curves.index[:4], *later]:
             values, (mean, sd) = curves.loc[step].dropna(), CURVE.loc[step]
-            estimate, p = stats.mean(values), np.nan
-            if len(values) > 1:
-                ours = values.mean(), values.std(), len(values)
-                p = scipy.stats.ttest_ind_from_stats(*ours, mean, sd, SEEDS, equal_var=False).pvalue
+            estimate = stats.mean(values)
+            p = stats.against_summary(values.to_numpy(), mean, sd, SEEDS)
             numbers = {"run": result.name, "step": step, "seeds": len(values)}
             text = {name: f"{x:,}" if name == "step" else str(x) for name, x in numbers.items()}
             numbers |= dict(zip(("mean", "low", "high"), estimate, strict=False))
