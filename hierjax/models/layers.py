@@ -45,6 +45,7 @@ class Spec:
     """Those of the user's own module, by name."""
     packed: bool = False
     """Whether a recurrent model must expect several examples in a row."""
+    init: str = "xavier"
 
     @property
     def is_gpt2(self) -> bool:
@@ -76,12 +77,15 @@ def rotate(x_BHLD: jax.Array, positions_BL: jax.Array) -> jax.Array:
     return jnp.concatenate([first * cos - second * sin, first * sin + second * cos], axis=-1)
 
 
-def _xavier(fan_in: int, fan_out: int) -> nn.initializers.Initializer:
-    """Xavier-uniform with the fans given, because a fused kernel holds several matrices."""
-    limit = math.sqrt(6 / (fan_in + fan_out))
+def _uniform(limit: float) -> nn.initializers.Initializer:
     return lambda key, shape, dtype=jnp.float32: jax.random.uniform(
         key, shape, dtype, -limit, limit
     )
+
+
+def _xavier(fan_in: int, fan_out: int, gain: float = 1.0) -> nn.initializers.Initializer:
+    """Xavier-uniform with the fans given, because a fused kernel holds several matrices."""
+    return _uniform(gain * math.sqrt(6 / (fan_in + fan_out)))
 
 
 class LayerNorm(nn.Module):
@@ -116,15 +120,18 @@ class Dense(nn.Module):
     use_bias: bool = True
     transposed: bool = False
     """Stores outputs by inputs, so that a narrowing layer's gradient transposes its narrow side."""
+    gain: float = 1.0
 
     @nn.compact
     def __call__(self, x: jax.Array) -> jax.Array:
         fan_in, total = x.shape[-1], self.features * self.parts
         shape = (total, fan_in) if self.transposed else (fan_in, total)
-        kernel = self.param("kernel", _xavier(fan_in, self.features), shape)
+        kernel = self.param("kernel", _xavier(fan_in, self.features, self.gain), shape)
         y = self.spec.arithmetic.linear(x.reshape(-1, fan_in), kernel, self.transposed)
         if self.use_bias:
-            y += self.param("bias", nn.initializers.zeros, (total,))
+            # Murty et al. leave their biases as PyTorch draws them.
+            start = _uniform(fan_in**-0.5) if self.spec.init == "murty" else nn.initializers.zeros
+            y += self.param("bias", start, (total,))
         return y.reshape(*x.shape[:-1], total)
 
 
@@ -233,7 +240,8 @@ class FeedForward(nn.Module):
     @nn.compact
     def __call__(self, x_BLD: jax.Array, noise: jax.Array | None) -> jax.Array:
         spec = self.spec
-        hidden = Dense(spec, spec.ff_width, name="hidden")(x_BLD.reshape(-1, spec.width))
+        gain = math.sqrt(2) if spec.init == "murty" else 1.0
+        hidden = Dense(spec, spec.ff_width, gain=gain, name="hidden")(x_BLD.reshape(-1, spec.width))
         keep = Dropout(spec.dropout).mask(hidden.shape, noise)
         if spec.is_gpt2:
             hidden = nn.gelu(hidden, approximate=True)

@@ -20,7 +20,7 @@ from hierjax.training.types import Params
 
 _SPEC_KEYS = (
     "layers width heads ff_width dropout cell attention objective norm positions embeddings "
-    "max_length trees tree_parts attention_slots dropout_on decoder_relu"
+    "max_length trees tree_parts attention_slots dropout_on decoder_relu init"
 ).split()
 
 

@@ -6,7 +6,7 @@ from ml_collections import ConfigDict
 
 from hierjax.models.catalog import MODELS, RECURRENT
 
-VARIANTS = ("model.norm", "model.positions", "model.embeddings")
+VARIANTS = ("model.norm", "model.positions", "model.embeddings", "model.init")
 """The keys that only our own Transformer reads."""
 
 _CELLS = {"transformer": "Transformer", "srn": "simple recurrent", "gru": "GRU", "lstm": "LSTM"}

@@ -27,6 +27,7 @@ MODEL_KINDS = {
     "model.norm": Setting("auto", choices=("auto", "pre", "post")),
     "model.positions": Setting("sinusoidal", choices=("sinusoidal", "learned", "rotary", "none")),
     "model.embeddings": Setting("auto", choices=("auto", "tied", "untied")),
+    "model.init": Setting("xavier", choices=("xavier", "murty")),
     "train.init_from": Setting(""),
 }
 """The keys that make a model another one than the papers'."""

@@ -1,6 +1,7 @@
 import dataclasses
 import functools
 
+import flax
 import jax
 import numpy as np
 import pytest
@@ -142,6 +143,22 @@ def test_fused_projections_start_as_separate_xavier_matrices():
     ):
         assert np.abs(kernel).max() == pytest.approx(np.sqrt(6 / fans), rel=0.01)
         assert np.std(kernel) == pytest.approx(np.sqrt(2 / fans), rel=0.05)
+
+
+def test_murtys_weights_differ_in_the_gain_before_the_relu_and_in_pytorchs_biases():
+    def start(init):
+        experiment = tiny.experiment(changes={"model.width": 64, "model.init": init})
+        return flax.traverse_util.flatten_dict(jax.jit(experiment.learner.init)(0).params)
+
+    ours, his = start("xavier"), start("murty")
+    for path, values in his.items():
+        if path[-1] == "bias" and not path[-2].endswith("norm"):
+            fan_in = ours[*path[:-1], "kernel"].size // values.size
+            assert 0.7 < np.abs(values).max() * np.sqrt(fan_in) <= 1
+            assert not ours[path].any()
+        else:
+            gain = np.sqrt(2) if path[-2] == "hidden" else 1
+            np.testing.assert_allclose(values, gain * ours[path], atol=1e-6)
 
 
 @pytest.mark.parametrize(("name", "millions"), [("lm_form", 18.9), ("seq2seq_form", 25.2)])
