@@ -87,9 +87,9 @@ class OwnFiles(SequenceStudy):
         return trees.bracket(pair, needs_rival)
 
     def sections(self) -> Sequence[Section]:
-        from hierjax.studies.questions import mccoy_report
+        from hierjax.studies.questions import mccoy_report, murty
 
-        return [*super().sections(), mccoy_report.section]
+        return [*super().sections(), murty.section, mccoy_report.section]
 
     def linear_origin(self, data: ConfigDict, corpus: Corpus, split: str) -> str:
         column = "the linear column" if split in corpus.rivals else ""

@@ -32,13 +32,18 @@ def section(results: Sequence[Result]) -> Content:
     return Content(collect("mccoy", _CAPTION, _rows(found)), _figures(found))
 
 
+def dataset_of(result: Result) -> str:
+    """The run's dataset or, for files, that one of theirs which has the same markers."""
+    if result.config.data.name != "files":
+        return result.config.data.name
+    markers = {marker.upper() for marker in result.data_facts.get("markers", ())}
+    tasks = {"original": {"DECL", "QUEST"}, "tense": {"PAST", "PRESENT"}}
+    return next((name for name, own in tasks.items() if own == markers), "")
+
+
 def identify(result: Result) -> str:
     """The name of the published row with the run's model and task, whatever its recipe."""
-    config, data = result.config, result.config.data.name
-    if data == "files":
-        markers = {marker.upper() for marker in result.data_facts.get("markers", ())}
-        tasks = {"original": {"DECL", "QUEST"}, "tense": {"PAST", "PRESENT"}}
-        data = next((name for name, own in tasks.items() if own == markers), "")
+    config, data = result.config, dataset_of(result)
     for name in mccoy.RESULTS:
         theirs = mccoy.point(name)
         has_view = (theirs.data.view == "brackets") == (config.data.view == "brackets")

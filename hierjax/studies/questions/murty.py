@@ -9,14 +9,16 @@ from matplotlib.figure import Figure
 from hierjax.config import settings
 from hierjax.reporting import learning, stats, style
 from hierjax.reporting.curves import Result
-from hierjax.reporting.tables import Rows, interval, number
-from hierjax.studies.questions import paper
+from hierjax.reporting.sections import Content
+from hierjax.reporting.tables import Rows, collect, interval, number
+from hierjax.studies.questions import mccoy_report, paper
 
 SEEDS, EVERY = 20, 3_000
-CAPTION = (
+_CAPTION = (
     "The main auxiliary's share among auxiliaries on gen (aux_choice), beside that of Murty et "
-    "al.'s 20 seeds of the same model on form alone. His sentences are McCoy et al.'s, and he "
-    "clips gradients at 1. The p-values are of Welch's test, and not corrected for their number."
+    "al.'s 20 seeds of the same model on form alone. They trained on McCoy et al.'s sentences, "
+    "with train.clip_norm=1 and model.init=murty. The p-values are of Welch's test, and not "
+    "corrected for their number."
 )
 
 # Over his released runs of the model with six layers, at every 3,000 steps.
@@ -46,20 +48,23 @@ _PLOT = learning.Plot("gen", "aux_choice", "Main auxiliary chosen (gen)")
 _MOST_ROWS = 10
 
 
-def comparable(results: Sequence[Result]) -> list[Result]:
-    """The language models at the paper's settings, however long they were trained."""
-
-    def is_comparable(result: Result) -> bool:
-        config = result.config
-        own = {"seeds": config.seeds, "train.clip_norm": config.train.clip_norm}
-        wanted = settings.build(paper.Point("lm", config.data.name).config(), own)
-        is_known = config.data.name in ("form", "meaning", "original")
-        return is_known and not settings.differences(wanted, config) and len(_curves(result)) > 0
-
-    return list(filter(is_comparable, results))
+def section(results: Sequence[Result]) -> Content:
+    """For the language models at the paper's settings, however long they were trained."""
+    found = list(filter(_is_comparable, results))
+    return Content(collect("murty", _CAPTION, _rows(found)), _figures(found))
 
 
-def rows(results: Sequence[Result]) -> Rows:
+def _is_comparable(result: Result) -> bool:
+    config = result.config
+    if mccoy_report.dataset_of(result) not in ("form", "meaning", "original"):
+        return False
+    own = {key: config[key] for key in ("seeds", "train.clip_norm", "model.init")}
+    files = {key: value for key, value in settings.flatten(config) if key.startswith("data.files.")}
+    wanted = settings.build(paper.Point("lm", config.data.name).config(), own, files)
+    return not settings.differences(wanted, config) and len(_curves(result)) > 0
+
+
+def _rows(results: Sequence[Result]) -> Rows:
     """At his first steps, and then at a few later ones."""
     for result in results:
         curves = _curves(result)
@@ -78,7 +83,7 @@ def rows(results: Sequence[Result]) -> Rows:
             )
 
 
-def figures(results: Sequence[Result]) -> Iterator[tuple[str, str, Figure]]:
+def _figures(results: Sequence[Result]) -> Iterator[tuple[str, str, Figure]]:
     """One, if there are results."""
     if not results:
         return

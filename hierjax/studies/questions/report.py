@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from hierjax.reporting.curves import Result
 from hierjax.reporting.sections import Content
 from hierjax.reporting.tables import Rows, collect, interval, number
-from hierjax.studies.questions import claims, murty, objectives, paper, plots
+from hierjax.studies.questions import claims, objectives, paper, plots
 
 _CAPTION = (
     "The claims of Yedetore & Kim, tested on these runs. Only a run at the paper's settings can "
@@ -18,14 +18,9 @@ _CAPTION = (
 def replication(results: Sequence[Result]) -> Content:
     """A verdict on each claim, and each of the paper's figures, that there are runs for."""
     scored = [result for result in results if len(result.on_gen)]
-    like_his = murty.comparable(scored)
-    tables = collect("verdicts", _CAPTION, _verdicts(scored))
-    tables += collect("murty", murty.CAPTION, murty.rows(like_his))
     return Content(
-        tables,
-        itertools.chain(
-            plots.figures(results), murty.figures(like_his), objectives.figures(scored)
-        ),
+        collect("verdicts", _CAPTION, _verdicts(scored)),
+        itertools.chain(plots.figures(results), objectives.figures(scored)),
     )
 
 

@@ -58,7 +58,8 @@ class Questions(SequenceStudy):
         return published.RESULTS.get(paper.identify(config), Published())
 
     def sections(self) -> Sequence[Section]:
-        from hierjax.studies.questions import mccoy_report, report
+        from hierjax.studies.questions import mccoy_report, murty, report
 
         generalization, learning_curves = super().sections()
-        return [generalization, report.replication, mccoy_report.section, learning_curves]
+        papers = report.replication, murty.section, mccoy_report.section
+        return [generalization, *papers, learning_curves]
