@@ -77,7 +77,8 @@ def rotate(x_BHLD: jax.Array, positions_BL: jax.Array) -> jax.Array:
     return jnp.concatenate([first * cos - second * sin, first * sin + second * cos], axis=-1)
 
 
-def _uniform(limit: float) -> nn.initializers.Initializer:
+def uniform_within(limit: Any) -> nn.initializers.Initializer:
+    """Draws from -limit to limit. Each column may have a limit of its own."""
     return lambda key, shape, dtype=jnp.float32: jax.random.uniform(
         key, shape, dtype, -limit, limit
     )
@@ -85,7 +86,7 @@ def _uniform(limit: float) -> nn.initializers.Initializer:
 
 def _xavier(fan_in: int, fan_out: int, gain: float = 1.0) -> nn.initializers.Initializer:
     """Xavier-uniform with the fans given, because a fused kernel holds several matrices."""
-    return _uniform(gain * math.sqrt(6 / (fan_in + fan_out)))
+    return uniform_within(gain * math.sqrt(6 / (fan_in + fan_out)))
 
 
 class LayerNorm(nn.Module):
@@ -130,7 +131,8 @@ class Dense(nn.Module):
         y = self.spec.arithmetic.linear(x.reshape(-1, fan_in), kernel, self.transposed)
         if self.use_bias:
             # Murty et al. leave their biases as PyTorch draws them.
-            start = _uniform(fan_in**-0.5) if self.spec.init == "murty" else nn.initializers.zeros
+            is_drawn = self.spec.init == "murty"
+            start = uniform_within(fan_in**-0.5) if is_drawn else nn.initializers.zeros
             y += self.param("bias", start, (total,))
         return y.reshape(*x.shape[:-1], total)
 

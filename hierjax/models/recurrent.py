@@ -16,7 +16,7 @@ from hierjax.models import scanning, watching
 from hierjax.models.arithmetic import MASKED
 from hierjax.models.cells import CELLS
 from hierjax.models.dropout import Dropout, drop, keep_mask
-from hierjax.models.layers import Spec, look_up
+from hierjax.models.layers import Spec, look_up, uniform_within
 from hierjax.models.output import Head
 
 LOCATIONS = 256
@@ -234,5 +234,4 @@ def _linear(spec: Spec, x: jax.Array, kernel: jax.Array) -> jax.Array:
 
 def uniform(owner: nn.Module, name: str, fan_in: Any, *shape: int) -> jax.Array:
     """A parameter that starts as in PyTorch. Each column may have its own `fan_in`."""
-    limit = fan_in**-0.5
-    return owner.param(name, lambda key: jax.random.uniform(key, shape, float, -limit, limit))
+    return owner.param(name, uniform_within(fan_in**-0.5), shape)
