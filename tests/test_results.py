@@ -15,6 +15,7 @@ from tabulate import tabulate
 from hierjax.reporting import curves
 from hierjax.running import report
 from hierjax.storage import ledger
+from hierjax.studies.questions.report import replication
 
 ROOT = Path(__file__).parent.parent
 PAGES = [page for page in ROOT.glob("docs/*.md") if "<!-- results/" in page.read_text("utf-8")]
@@ -53,3 +54,12 @@ def test_every_condition_is_whole_and_names_a_clean_commit():
     for path in ledger.find(ROOT / "results"):
         commits = [origin["commit"].split(", then ") for origin in ledger.read(path).origins]
         assert all(re.fullmatch("[0-9a-f]{40}", commit) for own in commits for commit in own)
+
+
+def test_each_group_of_a_ledger_gets_its_own_figures():
+    def names(*groups):
+        results = curves.load([ROOT / "results" / group for group in groups])
+        return [name for name, _, _ in replication(results).figures]
+
+    groups = "objectives", "objectives_one_rate"
+    assert names(*groups) == [f"{name}_{group}" for group in groups for name in names(group)] != []

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from matplotlib.figure import Figure
 
-from hierjax.reporting import curves, learning, stats, style
+from hierjax.reporting import learning, stats, style
 from hierjax.reporting.curves import Result
 
 _NAMES = {
@@ -20,14 +20,10 @@ _PANELS = {"test": "Right first word (test)", "gen": "Hierarchical first word (g
 
 def figures(results: Sequence[Result]) -> Iterator[tuple[str, str, Figure]]:
     """If there is one run of each of three or more objectives."""
-    for group in curves.groups(results).values():
-        runs = {(r.config.model.name, r.config.model.objective): r for r in group}
-        if len(group) == len(runs) > 2:
-            yield (
-                "objectives",
-                "By training objective",
-                _draw({_NAMES[k]: runs[k] for k in _NAMES if k in runs}),
-            )
+    runs = {(r.config.model.name, r.config.model.objective): r for r in results}
+    if len(results) == len(runs) > 2:
+        named = {name: runs[key] for key, name in _NAMES.items() if key in runs}
+        yield "objectives", "By training objective", _draw(named)
 
 
 def _draw(runs: dict[str, Result]) -> Figure:

@@ -1,8 +1,10 @@
 """The section of a report that holds runs against Yedetore & Kim."""
 
-import itertools
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
+from matplotlib.figure import Figure
+
+from hierjax.reporting import curves
 from hierjax.reporting.curves import Result
 from hierjax.reporting.sections import Content
 from hierjax.reporting.tables import Rows, collect, interval, number
@@ -18,10 +20,15 @@ _CAPTION = (
 def replication(results: Sequence[Result]) -> Content:
     """A verdict on each claim, and each of the paper's figures, that there are runs for."""
     scored = [result for result in results if len(result.on_gen)]
-    return Content(
-        collect("verdicts", _CAPTION, _verdicts(scored)),
-        itertools.chain(plots.figures(results), objectives.figures(scored)),
-    )
+    return Content(collect("verdicts", _CAPTION, _verdicts(scored)), _figures(results))
+
+
+def _figures(results: Sequence[Result]) -> Iterator[tuple[str, str, Figure]]:
+    for group, own in curves.groups(results).items():
+        scored = [result for result in own if len(result.on_gen)]
+        suffix, place = (f"_{group}", f" ({group})") if group else ("", "")
+        for name, caption, figure in (*plots.figures(own), *objectives.figures(scored)):
+            yield name + suffix, caption + place, figure
 
 
 def _verdicts(results: Sequence[Result]) -> Rows:
