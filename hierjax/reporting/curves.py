@@ -81,11 +81,19 @@ class Result:
 
     def outcomes(self, split: str, metric: str) -> pd.Series:
         """Each seed's value at `step`. It is empty if the run has no such metric."""
-        return _select(self.latest, split, metric).set_index("seed").value
+        return self._outcomes.get((split, metric), self._no_outcomes).copy()
+
+    @functools.cached_property
+    def _outcomes(self) -> dict[Any, pd.Series]:
+        return dict(iter(self.latest.set_index("seed").groupby(["split", "metric"]).value))
+
+    @functools.cached_property
+    def _no_outcomes(self) -> pd.Series:
+        return self.latest.iloc[:0].set_index("seed").value
 
     def curves(self, split: str, metric: str) -> pd.DataFrame:
         """Steps by seeds. A seed that stopped early holds the value of its best weights."""
-        rows = _select(self.metrics, split, metric)
+        rows = self.metrics[(self.metrics.split == split) & (self.metrics.metric == metric)]
         curves = rows.pivot(index="step", columns="seed", values="value")
         ends = self.outcomes("train", "last_step" if split == "train" else "best_step")
         if len(curves) and len(ends):
@@ -99,7 +107,9 @@ class Result:
         """The run that differs only in having the control dataset: if one does, with our seeds."""
         if name := self.study.controls.get(self.config.data.name):
             wanted = settings.build(self.config, {"data.name": name})
-            found = [result for result in results if result.has_settings(wanted)]
+            alike = (name, self.config.train.steps)  # A ledger has too many to compare in full.
+            near = [r for r in results if (r.config.data.name, r.config.train.steps) == alike]
+            found = [result for result in near if result.has_settings(wanted)]
             return min(found, key=lambda r: r.config.seeds != self.config.seeds, default=None)
         return None
 
@@ -108,10 +118,6 @@ class Result:
         config = settings.build(config, {"seeds": self.config.seeds})
         same_length = config.train.steps == self.config.train.steps
         return same_length and not settings.differences(self.config, config)
-
-
-def _select(rows: pd.DataFrame, split: str, metric: str) -> pd.DataFrame:
-    return rows[(rows.split == split) & (rows.metric == metric)]
 
 
 def table(folder: runs.RunFolder) -> pd.DataFrame:

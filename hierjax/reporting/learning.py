@@ -32,9 +32,13 @@ def figures(
 
 def grid(panels: Sequence[tuple[Result, str]], plot: Plot, columns: int) -> Figure:
     """The curves of each run under its title."""
-    drawing, cells = style.panels(len(panels), columns, sharey=True)
+    lines = max(_title(*panel).count("\n") + 1 for panel in panels)
+    drawing, cells = style.fixed_panels(len(panels), columns, lines)
     for axes, (result, title) in zip(cells, panels, strict=True):
         draw(axes, result, plot, title)
+    lows, highs = zip(*(axes.get_ylim() for axes in cells), strict=True)
+    for axes in cells:  # Matplotlib's shared axes take time with the square of their number.
+        axes.set_ylim(min(lows), max(highs))
     for axes in cells[::columns]:
         axes.set_ylabel(plot.label)
     return style.with_legend(drawing)
@@ -53,9 +57,13 @@ def draw(axes: Axes, result: Result, plot: Plot, title: str) -> None:
         ends = result.outcomes(plot.split, plot.metric)
         axes.scatter(best, ends, 18, style.BLUE, zorder=3, label="best weights")
 
-    axes.set_title(f"{textwrap.fill(title, 40)}\n{notes(result)}", parse_math=False, fontsize=10)
+    axes.set_title(_title(result, title), y=1, parse_math=False, fontsize=10)
     style.steps_axis(axes)
     style.frame(axes, shares=style.is_share(plot.metric))
+
+
+def _title(result: Result, title: str) -> str:
+    return f"{textwrap.fill(title, 40)}\n{textwrap.fill(notes(result), 40)}"
 
 
 def notes(result: Result, size: bool = True) -> str:

@@ -55,7 +55,7 @@ def figure(out: Path, name: str, caption: str, drawing: Figure) -> str:
     for kind, image in images.items():
         drawing.savefig(image, format=kind, dpi=130)
         write_atomically(out / f"{name}.{kind}", image.getvalue())
-        drawing.set_layout_engine("none")  # It is laid out now, which is half of the work.
+        drawing.set_layout_engine(None)  # It is laid out now, which is half of the work.
     source = f"data:image/png;base64,{base64.b64encode(images['png'].getvalue()).decode()}"
     return details(caption, f'<img alt="{html.escape(caption)}" src="{source}">', True)
 

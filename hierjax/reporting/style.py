@@ -9,6 +9,11 @@ from matplotlib.ticker import EngFormatter, MaxNLocator, PercentFormatter
 BLUE, VERMILION, GREEN, PINK, ORANGE = "#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00"
 COLOURS = (BLUE, VERMILION, GREEN, PINK, ORANGE, "#56B4E9", "#000000", "#999999")
 
+# The parts of `fixed_panels`, in inches.
+_WIDTH, _HEIGHT = 3.4, 1.9
+_LEFT, _RIGHT, _BELOW = 1.0, 0.3, 0.55
+_LINE, _LEGEND = 0.18, 0.4
+
 
 def is_share(metric: str) -> bool:
     """Whether a metric that is drawn runs from 0 to 1."""
@@ -39,6 +44,24 @@ def panels(count: int, columns: int, sharey: bool = False) -> tuple[Figure, list
     for axes in grid[count:]:
         axes.remove()
     return figure, grid[:count]
+
+
+def fixed_panels(count: int, columns: int, title_lines: int) -> tuple[Figure, list[Axes]]:
+    """Like `panels`, with y labels only on the left and fixed margins. It is drawn much sooner."""
+    columns = min(count, columns)
+    rows = -(-count // columns)
+    above = 0.15 + _LINE * title_lines
+    cell_width, cell_height = _WIDTH + _RIGHT, above + _HEIGHT + _BELOW
+    width, height = _LEFT + columns * cell_width, _LEGEND + rows * cell_height
+    figure = Figure(figsize=(width, height))
+    for index in range(count):
+        row, column = divmod(index, columns)
+        left, bottom = _LEFT + column * cell_width, height - (row + 1) * cell_height + _BELOW
+        axes = figure.add_axes((left / width, bottom / height, _WIDTH / width, _HEIGHT / height))
+        axes.tick_params(labelleft=column == 0)
+        axes.xaxis.set_label_coords(0.5, -0.3 / _HEIGHT)
+        axes.yaxis.set_label_coords(-0.7 / _WIDTH, 0.5)
+    return figure, figure.axes
 
 
 def with_legend(figure: Figure, columns: int = 4) -> Figure:

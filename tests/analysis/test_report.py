@@ -1,4 +1,6 @@
 import base64
+import dataclasses
+import itertools
 import math
 import re
 
@@ -80,3 +82,17 @@ def test_the_page_stands_alone_and_names_stay_text(hierjax_command, tmp_path):
     assert r"=\ensuremath{<}b\ensuremath{>}\$\textbackslash{}x\$" in (
         (tmp_path / "conditions.tex").read_text()
     )
+
+
+def test_the_panels_of_a_figure_share_their_scale_and_keep_their_text_apart(tmp_path):
+    (run,) = curves.load([make_run(tmp_path / "a")])
+    losses = run.metrics.assign(metric="loss")
+    low = dataclasses.replace(run, name="a_long_name_" * 8, metrics=losses, diverged=(7,))
+    high = dataclasses.replace(run, metrics=losses.assign(value=losses.value * 1000))
+    ((_, _, figure),) = learning.figures([low, high] * 3, [learning.Plot("gen", "loss", "Loss")])
+    ((bottom, top),) = {axes.get_ylim() for axes in figure.axes}
+    assert bottom < 0.2 and top > 900
+    figure.draw_without_rendering()
+    boxes = [part.get_tightbbox() for part in (*figure.axes, *figure.legends)]
+    assert not any(one.overlaps(other) for one, other in itertools.combinations(boxes, 2))
+    assert all(figure.bbox.contains(*corner) for box in boxes for corner in box.corners())
