@@ -4,6 +4,7 @@ import csv
 import dataclasses
 import io
 import math
+import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -57,7 +58,13 @@ def find(path: Path) -> list[Path]:
     """The conditions at `path`, or up to two folders below it."""
     if not isinstance(path, Path) or runs.RunFolder(path).exists():
         return []
-    return sorted(p.parent for depth in range(3) for p in path.glob("*/" * depth + _FACTS))
+    found = (p.parent for depth in range(3) for p in path.glob("*/" * depth + _FACTS))
+    return sorted(found, key=_order)
+
+
+def _order(path: Path) -> list[str]:
+    """Puts size_200 before size_1000."""
+    return [re.sub("[0-9]+", lambda number: number[0].zfill(20), part) for part in path.parts]
 
 
 def read(path: Path) -> Condition:

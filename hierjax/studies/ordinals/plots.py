@@ -192,7 +192,9 @@ def _frame(axes: Axes, title: str, cells: Cells) -> None:
     number = f"{counts[0]} to {counts[-1]}" if len(counts) > 1 else str(counts[0])
     noun = "simulation" if counts == [1] else "simulations"
     unfinished = "" if all(run.finished for run in cells.values()) else ", unfinished"
-    axes.set_title(f"{title}\n({number} {noun}{unfinished})", size=10)
+    protocol = next(iter(cells.values())).config.data.protocol
+    other = "" if protocol == "published" else f", {protocol} protocol"
+    axes.set_title(f"{title}\n({number} {noun}{other}{unfinished})", size=10)
     axes.set_ylim(-0.03, 1.05)
     axes.yaxis.set_major_formatter(PercentFormatter(1))
     style.frame(axes)

@@ -1,8 +1,9 @@
 """Each cell beside the published one, and the paper's tests of generalization."""
 
 import math
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import scipy.stats
@@ -22,6 +23,10 @@ _CAPTIONS = {
         '"Beyond error" gives each difference, however small, that is significant '
         "with Bonferroni's correction for the run's means. Both are judged only for finished runs "
         'of the paper\'s experiments; for others, "settings" says what differs.'
+    ),
+    "agreement": (
+        "How many of the runs that could be judged agree with the paper, and how many have no "
+        "mean beyond sampling error."
     ),
     "anova": (
         'One-way analyses of variance of the hierarchical answers to "third red ball", across '
@@ -93,8 +98,10 @@ def _by_vectors(results: Sequence[Result]) -> Iterator[dict[paper.Cell, Result]]
 def build(results: Sequence[Result]) -> list[Table]:
     """Every table for which the runs have figures."""
     scored = [result for result in results if len(_scores(result))]
+    rows = list(cells(scored))
     return [
-        *collect("cells", _CAPTIONS["cells"], cells(scored)),
+        *collect("cells", _CAPTIONS["cells"], iter(rows)),
+        *collect("agreement", _CAPTIONS["agreement"], agreement([row for row, _ in rows])),
         *collect("anova", _CAPTIONS["anova"], anova(scored)),
         *collect("tukey", _CAPTIONS["tukey"], tukey(scored), is_main=False),
     ]
@@ -133,6 +140,21 @@ def cells(results: Sequence[Result]) -> Rows:
         numbers |= {"agrees": agrees, "settings": kind, "beyond_error": beyond}
         text |= {"agrees": agrees, "beyond error": beyond}
         yield numbers, text | {"settings": f"other: {why}" if why else kind}
+
+
+def agreement(rows: Sequence[Mapping[str, Any]]) -> Rows:
+    """Counts the numbers of `cells`, for each protocol that has several."""
+    judged = [row for row in rows if row["agrees"]]
+    for protocol, count in Counter(row["protocol"] for row in judged).items():
+        own = [row for row in judged if row["protocol"] == protocol]
+        numbers = {
+            "protocol": protocol,
+            "runs": count,
+            "agree": sum(row["agrees"] != "no" for row in own),
+            "within_error": sum(row["beyond_error"] == "none" for row in own),
+        }
+        if count > 1:
+            yield numbers, {name.replace("_", " "): str(n) for name, n in numbers.items()}
 
 
 def against_published(values: np.ndarray, theirs: published.Published) -> float:
