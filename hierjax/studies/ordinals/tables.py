@@ -1,7 +1,6 @@
 """Each cell beside the published one, and the paper's tests of generalization."""
 
 import math
-from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -144,16 +143,18 @@ def cells(results: Sequence[Result]) -> Rows:
 
 def agreement(rows: Sequence[Mapping[str, Any]]) -> Rows:
     """Counts the numbers of `cells`, for each protocol that has several."""
-    judged = [row for row in rows if row["agrees"]]
-    for protocol, count in Counter(row["protocol"] for row in judged).items():
-        own = [row for row in judged if row["protocol"] == protocol]
+    judged: dict[str, list[Mapping[str, Any]]] = {}
+    for row in rows:
+        if row["agrees"]:
+            judged.setdefault(row["protocol"], []).append(row)
+    for protocol, own in judged.items():
         numbers = {
             "protocol": protocol,
-            "runs": count,
+            "runs": len(own),
             "agree": sum(row["agrees"] != "no" for row in own),
             "within_error": sum(row["beyond_error"] == "none" for row in own),
         }
-        if count > 1:
+        if len(own) > 1:
             yield numbers, {name.replace("_", " "): str(n) for name, n in numbers.items()}
 
 
