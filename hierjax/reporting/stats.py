@@ -20,7 +20,7 @@ _BATCH = 500  # Bounds the memory that thousands of seeds need.
 
 
 class Estimate(NamedTuple):
-    """A value with its 95% percentile bootstrap interval and, for a difference, its p-value."""
+    """A value with its 95% interval and, for a difference, its p-value."""
 
     value: float
     low: float = math.nan
@@ -29,7 +29,7 @@ class Estimate(NamedTuple):
 
 
 def mean(values: pd.Series) -> Estimate:
-    """The mean over seeds. One seed gives no interval."""
+    """The mean over seeds, with its percentile bootstrap interval. One seed gives none."""
     return _bootstrap(np.mean, values.to_numpy())
 
 
@@ -51,6 +51,21 @@ def difference(values: pd.Series, baseline: pd.Series) -> Estimate:
         return estimate
     test = scipy.stats.permutation_test(samples, _gap, n_resamples=_RESAMPLES, batch=_BATCH, rng=0)
     return estimate._replace(p=float(test.pvalue))
+
+
+def for_verdict(*samples: pd.Series) -> Estimate:
+    """The mean of one sample or the difference of two, with an interval that can bear a verdict.
+
+    With five seeds, the bootstrap's interval misses the true mean about one time in six. So it
+    is widened to take in the t interval, with Welch's degrees of freedom.
+    """
+    estimate = mean(*samples) if len(samples) == 1 else difference(*samples)
+    variances = np.array([sample.var() / len(sample) for sample in samples])
+    if math.isnan(estimate.low) or not variances.any():
+        return estimate
+    freedom = variances.sum() ** 2 / (variances**2 / [len(one) - 1 for one in samples]).sum()
+    low, high = scipy.stats.t.interval(0.95, freedom, estimate.value, math.sqrt(variances.sum()))
+    return estimate._replace(low=min(estimate.low, low), high=max(estimate.high, high))
 
 
 def any_difference(groups: Sequence[pd.Series]) -> float:

@@ -85,6 +85,8 @@ def test_the_last_evaluation_counts_though_it_has_fewer_metrics():
         ("form_no_agr", "linear", LOW, None, "holds"),
         ("form_no_agr", "linear", HIGH, None, "does not hold"),
         ("form_no_agr", "linear", MIXED, None, "undecided"),
+        # The bootstrap interval alone would end below a half.
+        ("form_no_agr", "linear", (0.2, 0.2, 0.2, 0.3, 0.65), None, "undecided"),
     ],
 )
 def test_verdicts(dataset, claim, ours, control, verdict):

@@ -4,6 +4,7 @@ import math
 import numpy as np
 import pandas as pd
 import pytest
+import scipy.stats
 
 from hierjax.reporting import stats
 
@@ -31,8 +32,20 @@ def test_with_many_seeds_the_intervals_are_the_normal_ones():
     assert (found.high - found.low) / 2 == pytest.approx(1.96 * error, rel=0.06)
 
 
+@pytest.mark.parametrize("sizes", [(4,), (5,), (4, 4), (4, 7)])
+def test_with_few_seeds_a_verdicts_interval_is_that_of_the_t_test(sizes):
+    rng = np.random.default_rng(0)
+    samples = [pd.Series(rng.normal(0.5, 0.15, size)) for size in sizes]
+    if len(samples) == 1:
+        test = scipy.stats.ttest_1samp(*samples, 0.5)
+    else:
+        test = scipy.stats.ttest_ind(*samples, equal_var=False)
+    assert stats.for_verdict(*samples)[1:3] == pytest.approx(tuple(test.confidence_interval()))
+
+
 def test_equal_seeds_one_seed_and_a_missing_one():
     assert stats.mean(pd.Series([1.0] * 4))[:3] == (1, 1, 1)
+    assert stats.for_verdict(pd.Series([1.0] * 4))[:3] == (1, 1, 1)
     np.testing.assert_equal(tuple(stats.mean(pd.Series([0.5]))), (0.5, *[math.nan] * 3))
     missing = stats.difference(pd.Series([0.5, math.nan, 1]), pd.Series([0, 0.1]))
     assert all(map(math.isnan, missing))

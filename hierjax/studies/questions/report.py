@@ -13,7 +13,7 @@ from hierjax.studies.questions import claims, objectives, paper, plots
 _CAPTION = (
     "The claims of Yedetore & Kim, tested on these runs. Only a run at the paper's settings can "
     "replicate or contradict the paper. A claim about generalization is undecided until every seed "
-    "has learnt the task."
+    "has learnt the task. These intervals cover both the bootstrap and the t interval."
 )
 
 
@@ -36,7 +36,7 @@ def _verdicts(results: Sequence[Result]) -> Rows:
         exact = result.has_settings(paper.identify(result.config).config())
         names = {"section": section, "run": result.name, "claim": text}
         last = {"verdict": verdict, "settings": "paper's" if exact else "other"}
-        spec = ".3f" if "99%" in text else ".2f"
+        spec = "z.3f" if "99%" in text else "z.2f"
         shown = {"ours [95%]": interval(estimate, spec), "p": number(estimate.p, ".2g")}
         numbers = names | estimate._asdict() | last | {"sentence": sentence}
         yield numbers, names | {"claim": sentence} | shown | last
