@@ -14,6 +14,7 @@ from tabulate import tabulate
 
 from hierjax.reporting import curves
 from hierjax.running import report
+from hierjax.sequences.report import learning_curves
 from hierjax.storage import ledger
 from hierjax.studies.questions.report import replication
 
@@ -63,3 +64,12 @@ def test_each_group_of_a_ledger_gets_its_own_figures():
 
     groups = "objectives", "objectives_one_rate"
     assert names(*groups) == [f"{name}_{group}" for group in groups for name in names(group)] != []
+
+
+def test_several_groups_get_the_curves_of_their_main_measure_alone():
+    def names(*folders):
+        results = curves.load([ROOT / "results" / folder for folder in folders])
+        return [name for name, _, _ in learning_curves(results).figures]
+
+    assert names("objectives", "objectives_one_rate") == ["gen_first_word"]
+    assert {"gen_first_word", "test_exact_match", "train_loss"} <= set(names("objectives"))

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from hierjax.errors import first_few
-from hierjax.reporting import learning
+from hierjax.reporting import curves, learning
 from hierjax.reporting.curves import Result
 from hierjax.reporting.learning import Plot
 from hierjax.reporting.sections import Content
@@ -46,7 +46,11 @@ def learning_curves(results: Sequence[Result]) -> Content:
     known = {plot[:2] for plot in PLOTS}
     others = dict.fromkeys(result.headline for result in results if result.headline not in known)
     plots = [Plot(split, metric, f"{metric} ({split})") for split, metric in others]
-    return Content(figures=learning.figures(results, [*plots, *PLOTS]))
+    plots += PLOTS
+    if len(curves.groups(results)) > 1:  # Every metric of a whole ledger is hundreds of panels.
+        headlines = {result.headline for result in results}
+        plots = [plot for plot in plots if plot[:2] in headlines]
+    return Content(figures=learning.figures(results, plots))
 
 
 def _notes(result: Result) -> Iterator[str]:
