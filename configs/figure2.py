@@ -2,7 +2,7 @@
 
     python -m hierjax.main --config=configs/figure2.py
 
-Published: 5% hierarchical on form, 60% on meaning.
+Published: 5% hierarchical on form, 60% on meaning. At the paper's size, prefer figure2_high_rate.
 """
 
 from ml_collections import ConfigDict

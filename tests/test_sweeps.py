@@ -19,8 +19,10 @@ def test_the_figures_are_parts_of_the_whole_paper(preset):
         assert point == config.load(f"{name}{preset}").points[""]
 
 
-def test_experiment_1_has_the_papers_settings():
-    made = config.load("figure2").points["exp1_form"]
+@pytest.mark.parametrize("name", ["figure2", "figure2_high_rate"])
+def test_experiment_1_has_the_papers_settings(name):
+    made = config.load(name).points["exp1_form"]
+    assert made in paper.identify(made).recipes()
     assert (made.model.layers, made.model.width, made.model.heads) == (3, 128, 4)
     assert (made.model.name, made.train.batch_size, made.stop.patience) == ("seq2seq", 128, 5)
 

@@ -114,6 +114,23 @@ def test_an_unfinished_run_decides_nothing_and_a_scaled_one_is_marked():
     }
 
 
+@pytest.mark.parametrize(
+    ("setup", "changes", "marked"),
+    [
+        ("exp1", paper.HIGH_RATE, "paper's"),
+        ("exp1", paper.HIGH_RATE | {"model.width": 64}, "other"),
+        ("lm", paper.HIGH_RATE, "other"),
+    ],
+)
+def test_only_experiment_1_leaves_its_recipe_open(setup, changes, marked):
+    assert set(numbers("verdicts", result(setup, "form", LOW, changes)).settings) == {marked}
+
+
+def test_a_control_has_the_same_recipe():
+    results = [result("exp1", "meaning", HIGH, paper.HIGH_RATE), result("exp1", "form", LOW)]
+    assert "above form" not in {found.text for found in claims.check(results)}
+
+
 @pytest.mark.parametrize("changes", [{"model.cell": "lstm"}, {"data.disambiguating": 10}])
 def test_another_experiment_gets_none_of_the_papers_verdicts(changes):
     other = result("lm", "meaning", HIGH, changes)

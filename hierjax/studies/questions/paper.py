@@ -26,6 +26,9 @@ SETUPS: dict[str, dict[str, int | str]] = {
 }
 """The two models of Experiments 2 and 3, and the early-stopped encoder-decoder of Experiment 1."""
 
+HIGH_RATE = {"stop.criterion": "loss", "train.learning_rate": 1.8e-3}
+"""Another reading of what Experiment 1 leaves open, after Kim's OpenNMT script for COGS."""
+
 CONTROLS = {
     **dict.fromkeys(("meaning", "form_tense", "meaning_to_meaning", "original"), "form"),
     **dict.fromkeys(("main_aux", "main_verb", "parse", "form_no_agr"), "form"),
@@ -47,6 +50,11 @@ class Point(NamedTuple):
     def config(self) -> ConfigDict:
         """Its settings at the paper's size."""
         return build(SETUPS[self.setup], {"data.name": self.dataset})
+
+    def recipes(self) -> list[ConfigDict]:
+        """Each of our configs that has all the settings that the paper states."""
+        config = self.config()
+        return [config, build(config, HIGH_RATE)] if self.setup == "exp1" else [config]
 
 
 class Figure(NamedTuple):

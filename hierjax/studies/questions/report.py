@@ -33,7 +33,7 @@ def _figures(results: Sequence[Result]) -> Iterator[tuple[str, str, Figure]]:
 
 def _verdicts(results: Sequence[Result]) -> Rows:
     for section, result, text, estimate, verdict, sentence in claims.check(results):
-        exact = result.has_settings(paper.identify(result.config).config())
+        exact = any(map(result.has_settings, paper.identify(result.config).recipes()))
         names = {"section": section, "run": result.name, "claim": text}
         last = {"verdict": verdict, "settings": "paper's" if exact else "other"}
         spec = "z.3f" if "99%" in text else "z.2f"
