@@ -16,7 +16,7 @@ from hierjax.reporting.stats import Estimate
 from hierjax.storage import paths
 
 _CAPTION = (
-    "Means over seeds, with 95% bootstrap intervals. Rho is the rank correlation with first_word "
+    "Means over seeds, with 95% intervals. Rho is the rank correlation with first_word "
     "across seeds; its permutation tests are not corrected for their number."
 )
 

@@ -62,8 +62,8 @@ class Result:
     @functools.cached_property
     def headline(self) -> tuple[str, str]:
         """The split and metric that are the run's outcome."""
-        measured = dict.fromkeys(zip(self.latest.split, self.latest.metric, strict=True))
-        return self.study.headline(self.config, list(measured))
+        measured = self.latest[["split", "metric"]].drop_duplicates()
+        return self.study.headline(self.config, list(measured.itertuples(index=False, name=None)))
 
     @functools.cached_property
     def measure(self) -> str:
@@ -144,7 +144,8 @@ def load(paths: Sequence[Path]) -> list[Result]:
 
 def _results(given: Path) -> Iterator[tuple[Path, Result]]:
     def sound(rows: pd.DataFrame) -> dict[str, Any]:
-        diverged = tuple(runs.diverged(rows.itertuples(index=False)))
+        marks = rows[rows.metric == runs.DIVERGED[1]]
+        diverged = tuple(runs.diverged(marks.itertuples(index=False)))
         return {"metrics": rows[~rows.seed.isin(diverged)], "diverged": diverged}
 
     conditions = [path.resolve() for path in ledger.find(given)]

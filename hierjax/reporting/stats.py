@@ -1,4 +1,4 @@
-"""Statistics across seeds. Most assume no distribution, because seeds are often two-peaked."""
+"""Statistics across seeds. The tests assume no distribution, as seeds are often two-peaked."""
 
 import collections
 import math
@@ -17,6 +17,7 @@ CLEARLY = 0.75
 _RESAMPLES = 9_999
 _CROSSED_RESAMPLES = 2_000
 _BATCH = 500  # Bounds the memory that thousands of seeds need.
+_FEW_SEEDS = 200  # All their resamples fit in memory at once, which is faster.
 
 
 class Estimate(NamedTuple):
@@ -29,8 +30,8 @@ class Estimate(NamedTuple):
 
 
 def mean(values: pd.Series) -> Estimate:
-    """The mean over seeds, with its percentile bootstrap interval. One seed gives none."""
-    return _bootstrap(np.mean, values.to_numpy())
+    """The mean over seeds, with its interval. One seed gives none."""
+    return _widened(_bootstrap(np.mean, values.to_numpy()), values.to_numpy())
 
 
 def over_seeds_and_items(values_SN: np.ndarray) -> Estimate:
@@ -40,39 +41,26 @@ def over_seeds_and_items(values_SN: np.ndarray) -> Estimate:
     for _ in range(_CROSSED_RESAMPLES):
         by_seed = np.bincount(rng.integers(seeds, size=seeds), minlength=seeds) / seeds
         means.append((by_seed @ values_SN)[rng.integers(items, size=items)].mean())
-    return Estimate(float(values_SN.mean()), *np.quantile(means, [0.025, 0.975]).tolist())
+    estimate = Estimate(float(values_SN.mean()), *np.quantile(means, [0.025, 0.975]).tolist())
+    return _widened(estimate, values_SN.mean(axis=1))
 
 
 def difference(values: pd.Series, baseline: pd.Series) -> Estimate:
     """The difference of two means, with a two-sided permutation test. Seeds are not paired."""
     samples = values.to_numpy(), baseline.to_numpy()
-    estimate = _bootstrap(_gap, *samples)
-    if math.isnan(estimate.low):
-        return estimate
-    test = scipy.stats.permutation_test(samples, _gap, n_resamples=_RESAMPLES, batch=_BATCH, rng=0)
-    return estimate._replace(p=float(test.pvalue))
+    return _widened(_bootstrap(_gap, *samples), *samples)._replace(p=_p_of_gap(*samples))
 
 
-def for_verdict(*samples: pd.Series) -> Estimate:
-    """The mean of one sample or the difference of two, with an interval that can bear a verdict.
-
-    With five seeds, the bootstrap's interval misses the true mean about one time in six. So it
-    is widened to take in the t interval, with Welch's degrees of freedom.
-    """
-    estimate = mean(*samples) if len(samples) == 1 else difference(*samples)
-    variances = np.array([sample.var() / len(sample) for sample in samples])
-    if math.isnan(estimate.low) or not variances.any():
-        return estimate
-    freedom = variances.sum() ** 2 / (variances**2 / [len(one) - 1 for one in samples]).sum()
-    low, high = scipy.stats.t.interval(0.95, freedom, estimate.value, math.sqrt(variances.sum()))
-    return estimate._replace(low=min(estimate.low, low), high=max(estimate.high, high))
+def mean_or_difference(*samples: pd.Series) -> Estimate:
+    """The `mean` of one sample, or the `difference` of two."""
+    return mean(*samples) if len(samples) == 1 else difference(*samples)
 
 
 def any_difference(groups: Sequence[pd.Series]) -> float:
     """The p-value of a permutation test that the groups' means differ. Seeds are not paired."""
-    if len(groups) == 2:
-        return difference(*groups).p
     samples = [group.to_numpy() for group in groups]
+    if len(samples) == 2:
+        return _p_of_gap(*samples)
     test = scipy.stats.permutation_test(
         samples, _between, n_resamples=_RESAMPLES, batch=_BATCH, alternative="greater", rng=0
     )
@@ -113,6 +101,13 @@ def _gap(first: np.ndarray, second: np.ndarray, axis: int = -1) -> np.ndarray:
     return first.mean(axis) - second.mean(axis)
 
 
+def _p_of_gap(*samples: np.ndarray) -> float:
+    if min(map(len, samples)) < 2 or math.isnan(_gap(*samples)):
+        return math.nan
+    test = scipy.stats.permutation_test(samples, _gap, n_resamples=_RESAMPLES, batch=_BATCH, rng=0)
+    return float(test.pvalue)
+
+
 def _between(*groups: np.ndarray, axis: int = -1) -> np.ndarray:
     """It orders the regroupings of the same seeds as the F of an analysis of variance does."""
     return np.sum([group.shape[axis] * group.mean(axis) ** 2 for group in groups], axis=0)
@@ -122,10 +117,27 @@ def _bootstrap(statistic: Callable[..., np.ndarray], *samples: np.ndarray) -> Es
     value = float(statistic(*samples))
     if math.isnan(value) or min(map(len, samples)) < 2:
         return Estimate(value)
+    batch = None if max(map(len, samples)) <= _FEW_SEEDS else _BATCH
     found = scipy.stats.bootstrap(
-        samples, statistic, n_resamples=_RESAMPLES, batch=_BATCH, method="percentile", rng=0
+        samples, statistic, n_resamples=_RESAMPLES, batch=batch, method="percentile", rng=0
     )
     return Estimate(value, *map(float, found.confidence_interval))
+
+
+def _widened(estimate: Estimate, *samples: np.ndarray) -> Estimate:
+    """Its interval takes in the t interval, with Welch's degrees of freedom for two samples.
+
+    With five seeds, a bootstrap interval alone misses the true mean about one time in six.
+    """
+    sizes = np.array([len(sample) for sample in samples])
+    if sizes.min() < 2 or not np.isfinite(estimate[:3]).all():
+        return estimate
+    variances = np.array([sample.var(ddof=1) for sample in samples]) / sizes
+    if not variances.any():
+        return estimate
+    freedom = 1 / ((variances / variances.sum()) ** 2 / (sizes - 1)).sum()
+    low, high = scipy.stats.t.interval(0.95, freedom, estimate.value, math.sqrt(variances.sum()))
+    return estimate._replace(low=min(estimate.low, low), high=max(estimate.high, high))
 
 
 def against_summary(values: np.ndarray, mean: float, sd: float, count: int) -> float:

@@ -27,8 +27,8 @@ _ABOUT = """<p><code>exact_match</code> is the share of outputs that are wholly 
 hierarchical rule has it, and <code>first_word_linear</code> the share that begin with the first
 auxiliary. <code>diagnostic</code> and <code>diagnostic_linear</code> are the same for the word at
 which the two rules' outputs differ; without a linear rule, <code>diagnostic</code> is about the
-whole output. Square brackets hold 95% bootstrap intervals over seeds, which run narrow with fewer
-than about ten.</p>"""
+whole output. Square brackets hold 95% intervals over seeds, which cover both the bootstrap and
+the t interval, and so can pass 0 or 1.</p>"""
 
 
 def generalization(results: Sequence[Result]) -> Content:

@@ -29,8 +29,7 @@ _CAPTIONS = {
     ),
     "comparisons": (
         "Differences in the mean of the measure, with two-sided permutation tests that are not "
-        "corrected for their number. With fewer than about ten seeds the interval is too narrow, "
-        "so trust the test when the two disagree."
+        "corrected for their number."
     ),
     "rules": (
         "First words by rule and by the subject's kind of relative clause, as means over seeds. "

@@ -40,6 +40,8 @@ class Condition:
         for row in self.rows:
             ends[row.seed] = max(row.step, ends.get(row.seed, 0))
         end = max(ends.values())
+        if min(ends.values()) == end:
+            return list(self.rows)
         return [row._replace(step=end) if row.step == ends[row.seed] else row for row in self.rows]
 
     def values_of(self, seed: int) -> set[str]:

@@ -17,9 +17,9 @@ _CHANCE = 1 / 6
 _CAPTION = (
     "The claims of Coopmans et al. that these runs test. Only a run that is one of the paper's "
     "experiments appears here. A result is a mean percentage, or a difference of two, with its "
-    "95% interval over simulations, which covers both the bootstrap and the t interval. A claim is "
-    f"undecided if the interval includes its threshold, if a difference has p >= {ALPHA}, or if a "
-    f"run is unfinished or has fewer than {MIN_SIMULATIONS} simulations. The thresholds are ours."
+    "95% interval over simulations. A claim is undecided if the interval includes its threshold, "
+    f"if a difference has p >= {ALPHA}, or if a run is unfinished or has fewer than "
+    f"{MIN_SIMULATIONS} simulations. The thresholds are ours."
 )
 
 
@@ -90,7 +90,7 @@ def _rows(results: Sequence[Result]) -> Rows:
 
 def _row(claim: Claim, runs: Sequence[Result]) -> tuple[dict[str, object], dict[str, str]]:
     values = [run.outcomes("test", claim.metric) for run in runs]
-    estimate = stats.for_verdict(*values)
+    estimate = stats.mean_or_difference(*values)
     if isinstance(claim.against, Cell):
         against = f"that of {claim.against}"
         is_clear = estimate.p < ALPHA

@@ -47,9 +47,10 @@ def section(results: Sequence[Result]) -> Content:
 def figures(results: Sequence[Result]) -> Iterator[tuple[str, str, Figure]]:
     """The file name, caption and drawing of each figure that `results` has the runs for."""
     drawings = {9: _similarity, 10: _learning, 11: _mixed, 12: _generalization}
+    families = tables.families(results)
     for number, draw in drawings.items():
         copies = 0
-        for family in tables.families(results):
+        for family in families:
             if figure := draw(dict(sorted(family.items()))):
                 protocol = next(iter(family.values())).config.data.protocol
                 caption = f"Laid out as Figure {number} of Coopmans et al. ({protocol} protocol)"

@@ -132,7 +132,7 @@ def check(results: Sequence[Result]) -> Iterator[Finding]:
             values = [claim.measure(side) for side in present]
             if len(present) < len(sides) or any(part.empty for part in values):
                 continue
-            estimate = stats.for_verdict(*values)
+            estimate = stats.mean_or_difference(*values)
             enough = min(map(len, values)) >= MIN_SEEDS and all(side.finished for side in present)
             if claim.measure is not _in_distribution:
                 enough = enough and all(map(_has_learnt, present))

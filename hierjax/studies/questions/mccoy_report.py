@@ -1,5 +1,6 @@
 """The section of a report that holds runs against McCoy, Frank & Linzen (2020)."""
 
+import functools
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -22,6 +23,7 @@ _CAPTION = (
     "with their settings, and at least five seeds that all stopped by their rule."
 )
 _IDENTITY = ("model.name", "model.cell", "model.attention", "model.trees", "model.tree_parts")
+_published = functools.cache(mccoy.point)  # Every run is held against every row.
 
 
 def section(results: Sequence[Result]) -> Content:
@@ -45,7 +47,7 @@ def identify(result: Result) -> str:
     """The name of the published row with the run's model and task, whatever its recipe."""
     config, data = result.config, dataset_of(result)
     for name in mccoy.RESULTS:
-        theirs = mccoy.point(name)
+        theirs = _published(name)
         has_view = (theirs.data.view == "brackets") == (config.data.view == "brackets")
         if theirs.data.name == data and has_view and all(theirs[k] == config[k] for k in _IDENTITY):
             return name
@@ -55,7 +57,7 @@ def identify(result: Result) -> str:
 def _obstacle(result: Result, name: str) -> str:
     keys = [
         difference.split()[0]
-        for difference in settings.differences(mccoy.point(name), result.config)
+        for difference in settings.differences(_published(name), result.config)
     ]
     changed = [key for key in keys if key.startswith(("model.", "train.", "stop.")) or key in MIXES]
     if changed:

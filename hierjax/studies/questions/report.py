@@ -13,7 +13,7 @@ from hierjax.studies.questions import claims, objectives, paper, plots
 _CAPTION = (
     "The claims of Yedetore & Kim, tested on these runs. Only a run at the paper's settings can "
     "replicate or contradict the paper. A claim about generalization is undecided until every seed "
-    "has learnt the task. These intervals cover both the bootstrap and the t interval."
+    "has learnt the task."
 )
 
 
