@@ -12,6 +12,7 @@ from hierjax.core.study import load_data
 from hierjax.data.vocab import PAD
 from hierjax.errors import InputError
 from tests import tiny
+from tests.marks import slow
 
 # Some of the first updates exceed these norms, and some do not.
 CLIP_NORMS = {"lm_meaning": 0.74, "seq2seq_meaning": 1.0}
@@ -64,7 +65,7 @@ def pytorch_training(workload, mode, changes):
 
 
 @pytest.mark.parametrize("mode", ["vmap", "vmap-graphs", "graphs"])
-@pytest.mark.parametrize("name", ["lm_meaning", "seq2seq_meaning"])
+@pytest.mark.parametrize("name", ["lm_meaning", slow("seq2seq_meaning")])
 def test_a_seed_in_a_gpu_mode_learns_as_it_would_alone(name, mode):
     torch = pytest.importorskip("torch", reason="only the benchmark needs PyTorch")
     from benchmarks import torch_models
@@ -122,8 +123,8 @@ def test_vmapped_seeds_have_their_own_dropout():
 @pytest.mark.parametrize("precision", ["float32", "bfloat16"])
 @pytest.mark.parametrize(
     ("name", "mode"),
-    [("lstm_100", "eager")]
-    + [("seq2seq_meaning", mode) for mode in ("eager", "onednn", "graphs", "vmap")],
+    [("lstm_100", "eager"), ("seq2seq_meaning", "eager"), ("seq2seq_meaning", "vmap")]
+    + [slow("seq2seq_meaning", mode) for mode in ("onednn", "graphs")],
 )
 def test_pytorchs_layers_compute_in_our_precision(name, mode, precision, monkeypatch):
     torch = pytest.importorskip("torch", reason="only the benchmark needs PyTorch")
@@ -259,6 +260,7 @@ def test_the_floor_counts_six_operations_a_weight_and_token():
     assert floor.flops(experiment) == pytest.approx(6 * weights * tokens)
 
 
+@pytest.mark.slow
 def test_the_benchmark_prints_what_it_measured(tmp_path, capsys):
     options = ["--pytorch=none", "--rounds=3", "--seconds=0.01", f"--json={tmp_path}/raw.jsonl"]
     assert run.main(["lm128_form", *options, *tiny.flags({"precision": "float32"})]) == 0

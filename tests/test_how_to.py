@@ -11,6 +11,7 @@ from tests import tiny
 
 ROOT = Path(__file__).parent.parent
 TINY = tiny.flags({"seeds": 0, "train.steps": 4, "eval.final_size": 8})
+FEW_HELD_OUT = ["--config.data.test_size=200", "--config.data.gen_size=200"]
 
 
 @pytest.mark.parametrize("page", ["tutorial", "own-data", "own-grammar", "own-model", "text"])
@@ -25,7 +26,7 @@ def test_the_commands_run(page, tmp_path, monkeypatch, hierjax_command):
     commands = [words for line in lines if (words := shlex.split(line, comments=True))]
     assert ["hierjax", "train"] in [command[:2] for command in commands]
     for program, *arguments in commands:
-        flags = TINY if arguments[0] == "train" else []
+        flags = {"train": TINY, "data": FEW_HELD_OUT}.get(arguments[0], [])
         flags = [flag for flag in flags if page != "text" or "config.data" not in flag]
         outcome = hierjax_command(*arguments, *flags)
         assert (program, outcome.status, bool(outcome.out)) == ("hierjax", 0, True), outcome.err

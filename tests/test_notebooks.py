@@ -16,6 +16,7 @@ NOTEBOOKS = {
     **{text: f"released {name}" for name, text in RELEASED.items() if name.endswith(".ipynb")},
     **{path.read_bytes(): path.stem for path in PRESENT},
 }
+SLOW = "papers", "inside"
 PARAMETERS = f"""
 overrides = questions = {tiny.SETTINGS | {"seeds": "0", "train.steps": 4}}
 ordinals, cells, size = {{"seeds": "0", "train.steps": 4}}, cells[-1:], 4
@@ -34,7 +35,7 @@ def folder(tmp_path_factory):
 @pytest.mark.parametrize(
     "content",
     [
-        pytest.param(text, id=name, marks=[pytest.mark.slow] * name.endswith("papers"))
+        pytest.param(text, id=name, marks=[pytest.mark.slow] * name.endswith(SLOW))
         for text, name in NOTEBOOKS.items()
     ],
 )

@@ -10,6 +10,7 @@ from hierjax.data.pairs import Pair
 from hierjax.data.vocab import START
 from hierjax.errors import InputError
 from tests import tiny
+from tests.marks import slow
 from tests.models import reference
 
 PAIRS = [
@@ -64,7 +65,7 @@ def test_an_encoder_decoder_matches_the_reference():
 @pytest.mark.parametrize(
     ("name", "changes"),
     [
-        ("lm_form", {"model.cell": "lstm"}),
+        slow("lm_form", {"model.cell": "lstm"}),
         ("seq2seq_form", {"model.cell": "gru", "model.attention": "location"}),
     ],
 )

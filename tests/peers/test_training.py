@@ -15,6 +15,7 @@ from hierjax.training import stopping
 from hierjax.training.layout import Layout
 from hierjax.training.trainer import Trainer
 from tests import tiny
+from tests.marks import slow
 
 TREEREG = f"{Path(__file__).parents[2]}/examples/model/treereg.py:TreeReg"
 SMALL = {key: value for key, value in tiny.SETTINGS.items() if key != "train.learning_rate"}
@@ -26,7 +27,7 @@ def experiment(point, changes=None):
     return build_experiment(own, load_data(own.data))
 
 
-@pytest.mark.parametrize("point", ["onlstm", "tree"])
+@pytest.mark.parametrize("point", [slow("onlstm"), "tree"])
 def test_a_seed_with_others_and_in_narrow_batches_learns_as_it_does_alone(point):
     learner = experiment(point).learner
     assert learner.dataset.narrower
@@ -106,7 +107,7 @@ def test_mccoys_rule_counts_failures_early_but_stops_late_and_keeps_the_last_tie
     "changes",
     [
         {"model.cell": "tree_gru"},
-        {"model.cell": "tree_gru", "model.tree_parts": "encoder"},
+        slow({"model.cell": "tree_gru", "model.tree_parts": "encoder"}),
         {"model.objective": "cloze"},
     ],
     ids=str,

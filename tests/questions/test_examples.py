@@ -23,45 +23,56 @@ BUILT_ON = {
     "meaning_no_agr": "form_no_agr",
 }
 FORMS = [name for name in conditions.DATASETS if name not in BUILT_ON]
+# Each language, and what the paper's sizes are divided by. A whole one takes 25 seconds to make.
+each_language = pytest.mark.parametrize(
+    ("name", "divisor"),
+    [(name, 10) for name in FORMS if name != "form"]
+    + [pytest.param(name, 1, marks=[pytest.mark.slow] * (name != "form")) for name in FORMS],
+)
 
 
 @functools.cache
-def full(name):
-    return examples.generate(name, Sizes())
+def splits_of(name, divisor):
+    sizes = Sizes(*(size // divisor for size in dataclasses.astuple(Sizes())))
+    return examples.generate(name, sizes)
 
 
 def markers(pairs):
     return collections.Counter(pair.source.split()[-1] for pair in pairs)
 
 
-@pytest.mark.parametrize("name", FORMS)
-def test_sizes_are_the_papers(name):
-    percent = 54 if name == "original" else 50
-    for split, hundreds in (("train", 1_000), ("dev", 10), ("test", 100)):
+@each_language
+def test_sizes_are_the_papers(name, divisor):
+    percent, splits = 54 if name == "original" else 50, splits_of(name, divisor)
+    for split, size in (("train", 100_000), ("dev", 1_000), ("test", 10_000)):
+        hundreds = size // divisor // 100
         expected = {"DECL": hundreds * percent, "QUEST": hundreds * (100 - percent)}
-        assert markers(full(name)[split]) == expected
-    assert markers(full(name)["gen"]) == {"QUEST": 10_000}
-    assert markers(full(name)["gen_two_rc"]) == {"QUEST": 2_000}
+        assert markers(splits[split]) == expected
+    assert markers(splits["gen"]) == {"QUEST": 10_000 // divisor}
+    assert markers(splits["gen_two_rc"]) == {"QUEST": 2_000 // divisor}
 
 
-@pytest.mark.parametrize("name", FORMS)
-def test_no_sentence_comes_twice_in_any_split_or_task(name):
-    sentences = [pair.sentence for pairs in full(name).values() for pair in pairs]
+@each_language
+def test_no_sentence_comes_twice_in_any_split_or_task(name, divisor):
+    sentences = [pair.sentence for pairs in splits_of(name, divisor).values() for pair in pairs]
     assert len(set(sentences)) == len(sentences)
 
 
-@pytest.mark.parametrize("name", FORMS)
+@each_language
 @pytest.mark.parametrize("split", ["train", "dev", "test"])
-def test_only_declaratives_have_a_relative_clause_on_the_subject(name, split):
-    with_rc = [pair for pair in full(name)[split] if pair.source.split()[2] in ("who", "that")]
+def test_only_declaratives_have_a_relative_clause_on_the_subject(name, divisor, split):
+    pairs = splits_of(name, divisor)[split]
+    with_rc = [pair for pair in pairs if pair.source.split()[2] in ("who", "that")]
     assert markers(with_rc).keys() == {"DECL"}
 
 
-@pytest.mark.parametrize("name", FORMS)
+@each_language
 @pytest.mark.parametrize(("split", "rivals"), [("gen", 1), ("gen_two_rc", 2)])
-def test_every_rival_auxiliary_differs_from_the_main_one_but_has_its_number(name, split, rivals):
+def test_every_rival_auxiliary_differs_from_the_main_one_but_has_its_number(
+    name, divisor, split, rivals
+):
     kinds = collections.Counter()
-    for source, target, *_ in full(name)[split]:
+    for source, target, *_ in splits_of(name, divisor)[split]:
         match = SUBJECT_RC.fullmatch(source)
         kinds.update(kind for kind in ("object_gap", "intransitive", "transitive") if match[kind])
         plain = "do" if re.search("[^u]s$", match["noun"]) else "does"
@@ -83,13 +94,14 @@ def test_every_rival_auxiliary_differs_from_the_main_one_but_has_its_number(name
     ],
 )
 def test_the_words_of_each_language(name, gained, lost):
-    ours, usual = ({w for p in full(n)["test"] for w in p.source.split()} for n in (name, "form"))
+    samples = splits_of(name, 10)["train"], splits_of("form", 1)["test"]
+    ours, usual = ({word for pair in pairs for word in pair.source.split()} for pairs in samples)
     assert (ours - usual, usual - ours) == (set(gained.split()), set(lost.split()))
 
 
 @pytest.mark.parametrize("name", BUILT_ON)
 def test_an_auxiliary_task_adds_one_pair_for_each_training_pair_and_nothing_else(name):
-    sizes = dataclasses.replace(SMALL, train=10_000)
+    sizes = dataclasses.replace(SMALL, train=3_000)
     form, made = (examples.generate(one, sizes) for one in (BUILT_ON[name], name))
     added = [pair for pair in made["train"] if pair.source.endswith("TRANS")]
     if name == "meaning_to_meaning":
@@ -119,7 +131,7 @@ def test_another_seed_gives_other_data():
 
 def test_data_is_the_same_on_every_machine_and_in_every_release():
     """Stored runs know their data by these fingerprints: changing one stops them from resuming."""
-    assert Corpus.encode(full("form")).fingerprint[:16] == "b3f347d1f7da2a95"
+    assert Corpus.encode(splits_of("form", 1)).fingerprint[:16] == "b3f347d1f7da2a95"
     assert Corpus.encode(examples.generate("meaning", SMALL)).fingerprint[:16] == "b112aa1e558f2974"
 
 

@@ -11,6 +11,7 @@ import hierjax
 from hierjax import config
 from hierjax.training import precision
 from tests import tiny
+from tests.marks import slow
 
 WIDE = {"model.width": 256, "model.ff_width": 8, "train.steps": 2}
 
@@ -44,7 +45,7 @@ def test_the_choice(machine, monkeypatch, backend, flags, name, changes, expecte
 
 
 @pytest.mark.parametrize(
-    ("first", "then", "kept"), [("", "avx512_bf16", "float32"), ("avx512_bf16", "", "bfloat16")]
+    ("first", "then", "kept"), [("", "avx512_bf16", "float32"), slow("avx512_bf16", "", "bfloat16")]
 )
 def test_a_run_keeps_its_precision_on_other_hardware(
     machine, hierjax_command, tmp_path, first, then, kept
