@@ -101,9 +101,10 @@ def _gap(first: np.ndarray, second: np.ndarray, axis: int = -1) -> np.ndarray:
     return first.mean(axis) - second.mean(axis)
 
 
-def _p_of_gap(*samples: np.ndarray) -> float:
-    if min(map(len, samples)) < 2 or math.isnan(_gap(*samples)):
+def _p_of_gap(first: np.ndarray, second: np.ndarray) -> float:
+    if min(len(first), len(second)) < 2 or math.isnan(_gap(first, second)):
         return math.nan
+    samples = first, second
     test = scipy.stats.permutation_test(samples, _gap, n_resamples=_RESAMPLES, batch=_BATCH, rng=0)
     return float(test.pvalue)
 
