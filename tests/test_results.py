@@ -4,15 +4,19 @@ A page marks a table as `<!-- results/FOLDER TABLE: column; column -->`, and a f
 `<!-- results/FOLDER FIGURE -->` above its image.
 """
 
+import dataclasses
 import functools
+import hashlib
+import json
 import os
 import re
 from pathlib import Path
 
 import pytest
+from PIL import Image
 from tabulate import tabulate
 
-from hierjax.reporting import curves
+from hierjax.reporting import curves, factors
 from hierjax.running import report
 from hierjax.sequences.report import learning_curves
 from hierjax.storage import ledger
@@ -27,6 +31,14 @@ FIGURE = re.compile(r"<!-- (results/\S+) (\w+) -->\n\n!\[.*\]\((.*)\)")
 @functools.cache
 def contents(folder):
     return report.contents_of(curves.load([ROOT / folder]))
+
+
+@functools.cache
+def source(folder):
+    """What a figure notes of the values that it was drawn from."""
+    facts = [path / "condition.json" for path in ledger.find(ROOT / folder)]
+    checksums = [json.loads(path.read_bytes())["checksum"] for path in facts]
+    return hashlib.sha256("".join(checksums).encode()).hexdigest()
 
 
 def table(match):
@@ -47,14 +59,45 @@ def test_a_pages_tables_are_the_ledgers(page):
         for folder, name, path in FIGURE.findall(text):
             parts = report.contents_of(curves.load([ROOT / folder]))
             drawings = (one for part in parts for own, _, one in part.figures if own == name)
-            next(drawings).savefig(page.parent / path, dpi=110)
+            next(drawings).savefig(page.parent / path, dpi=110, metadata={"Source": source(folder)})
     assert text == TABLE.sub(table, text)
+    for folder, _, path in FIGURE.findall(text):
+        with Image.open(page.parent / path) as image:
+            assert image.info.get("Source") == source(folder), f"{path} shows other results"
 
 
 def test_every_condition_is_whole_and_names_a_clean_commit():
     for path in ledger.find(ROOT / "results"):
         commits = [origin["commit"].split(", then ") for origin in ledger.read(path).origins]
-        assert all(re.fullmatch("[0-9a-f]{40}", commit) for own in commits for commit in own)
+        is_clean = all(re.fullmatch("[0-9a-f]{40}", commit) for own in commits for commit in own)
+        assert is_clean, f"{path} has seeds that no commit describes. Train from a clean checkout."
+
+
+@pytest.mark.parametrize(
+    "conditions",
+    [
+        ("exp1/exp1_form", "exp1/exp1_meaning"),
+        ("ordinals_figure12/extrapolation_onehot", "ordinals_figure12/extrapolation_random"),
+    ],
+)
+def test_another_group_changes_no_row_of_this_ones(conditions):
+    def rows(results):
+        tables = [one for part in report.contents_of(results) for one in part.tables]
+        return {
+            (one.name, *map(str, row))
+            for one in [*tables, *factors.tables(results)]
+            if one.name != "agreement"  # It counts the runs of the whole report.
+            for row in one.numbers.drop(columns="group", errors="ignore").to_numpy()
+        }
+
+    loaded = curves.load([ROOT / "results" / name for name in conditions])
+    ours = [dataclasses.replace(result, group=Path("ours")) for result in loaded]
+    # The same settings and seeds, with the two conditions' scores exchanged.
+    theirs = [
+        dataclasses.replace(one, name=f"{one.name}2", group=Path("theirs"), metrics=other.metrics)
+        for one, other in zip(loaded, loaded[::-1], strict=True)
+    ]
+    assert rows(theirs + ours) == rows(ours) | rows(theirs)
 
 
 def test_each_group_of_a_ledger_gets_its_own_figures():

@@ -10,7 +10,9 @@ HELP = "Keeps finished runs' results as small text tables, which hierjax report 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("action", choices=["add"])
-    parser.add_argument("runs", nargs="+", metavar="RUN", help="a finished run or sweep")
+    parser.add_argument(
+        "runs", nargs="+", metavar="RUN", help="a finished run or sweep, or part of another ledger"
+    )
     parser.add_argument(
         "--to",
         type=Path,
@@ -27,5 +29,5 @@ def run(options: argparse.Namespace) -> None:
     from hierjax.running import recording
 
     given = [paths.parse(run) for run in options.runs]
-    for home, seeds in recording.add(given, options.to, options.hardware).items():
-        print(f"{home}\tseeds {seeds}")
+    for home, outcome in recording.add(given, options.to, options.hardware).items():
+        print(f"{home}\t{outcome}")

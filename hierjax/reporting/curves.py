@@ -104,14 +104,18 @@ class Result:
         return curves
 
     def control_among(self, results: Sequence["Result"]) -> "Result | None":
-        """The run that differs only in having the control dataset: if one does, with our seeds."""
-        if name := self.study.controls.get(self.config.data.name):
-            wanted = settings.build(self.config, {"data.name": name})
-            alike = (name, self.config.train.steps)  # A ledger has too many to compare in full.
-            near = [r for r in results if (r.config.data.name, r.config.train.steps) == alike]
-            found = [result for result in near if result.has_settings(wanted)]
-            return min(found, key=lambda r: r.config.seeds != self.config.seeds, default=None)
-        return None
+        """The run that differs only in having the control dataset, and may be compared with this.
+
+        Of several, it is one from the same place, and then one with the same seeds.
+        """
+        if not (name := self.study.controls.get(self.config.data.name)):
+            return None
+        if len(groups(results)) > 1:
+            results = [result for result in results if result.group == self.group]
+        wanted = settings.build(self.config, {"data.name": name})
+        found = [r for r in results if r.config.data.name == name and r.has_settings(wanted)]
+        found.sort(key=lambda r: (r.group != self.group, r.config.seeds != self.config.seeds))
+        return found[0] if found else None
 
     def has_settings(self, config: ConfigDict) -> bool:
         """Whether this is the experiment `config`, with whatever seeds."""
@@ -133,12 +137,9 @@ def load(paths: Sequence[Path]) -> list[Result]:
         # Sweeps that share a point hold copies of it, which are one result.
         if not any(_is_copy(result, other) for other in kept.values()):
             kept[path] = result
-    depth = 1
-    while len(set(names := ["/".join(path.parts[-depth:]) for path in kept])) < len(kept):
-        depth += 1
     return [
         dataclasses.replace(result, name=name)
-        for name, result in zip(names, kept.values(), strict=True)
+        for name, result in zip(_short_names(list(kept), "/"), kept.values(), strict=True)
     ]
 
 
@@ -170,12 +171,23 @@ def groups(results: Sequence[Result]) -> dict[str, list[Result]]:
         found.setdefault(result.group, []).append(result)
     if len(found.keys() - {None}) < 2:
         return {"": list(results)}
-    return {path.name if path else "runs": own for path, own in found.items()}
+    paths = [path or Path("runs") for path in found]
+    return dict(zip(_short_names(paths, "_"), found.values(), strict=True))
+
+
+def _short_names(paths: Sequence[Path], separator: str) -> list[str]:
+    """As much of the end of each path as sets them all apart."""
+    depth = 1
+    while len({path.parts[-depth:] for path in paths}) < len(paths):
+        depth += 1
+    return [separator.join(path.parts[-depth:]) for path in paths]
 
 
 def _is_copy(one: Result, other: Result) -> bool:
+    # Each group needs its own copy of a control that they share.
+    in_two_groups = one.group and other.group and one.group != other.group
     same_run = (one.name, one.config) == (other.name, other.config)
-    return same_run and one.metrics.equals(other.metrics)
+    return same_run and not in_two_groups and one.metrics.equals(other.metrics)
 
 
 def latest(results: Sequence[Result]) -> pd.DataFrame:

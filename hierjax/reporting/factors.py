@@ -21,7 +21,7 @@ _UNLIKE = "its levels have different measures"
 _CAPTION = (
     "Does each setting that differs between the runs change the outcome? A permutation test "
     "compares runs that differ in that setting alone, and a seed counts once at each level. The "
-    "corrected p allows for the number of tests in this table, which is {}, by Holm's method."
+    "corrected p allows for the number of tests in {}, by Holm's method."
 )
 
 Settings = dict[str, Any]
@@ -54,13 +54,22 @@ def varying(results: Sequence[Result]) -> list[Settings]:
 
 def tables(results: Sequence[Result]) -> list[Table]:
     """A list of the one table, or of none if no setting differs."""
+    found = {group: _of_each_kind(own) for group, own in curves.groups(results).items()}
+    family = f"this table, which is {_count_tests(found[''])}" if "" in found else "each group"
+    rows = (row for group, findings in found.items() for row in _rows(group, findings))
+    return collect("factors", _CAPTION.format(family), rows)
+
+
+def _count_tests(findings: Sequence[Finding]) -> int:
+    return sum(not finding.reason for finding in findings)
+
+
+def _of_each_kind(results: Sequence[Result]) -> list[Finding]:
     kinds: dict[tuple[str, ...], list[Result]] = collections.defaultdict(list)
-    for group, own in curves.groups(results).items():
-        for result in (result for result in own if len(result.outcomes(*result.headline))):
-            kinds[group, *result.study.models].append(result)
-    findings = [finding for runs in kinds.values() for finding in _findings(runs)]
-    tests = sum(not finding.reason for finding in findings)
-    return collect("factors", _CAPTION.format(tests), _rows(findings, tests))
+    for result in results:
+        if len(result.outcomes(*result.headline)):
+            kinds[tuple(result.study.models)].append(result)
+    return [finding for runs in kinds.values() for finding in _findings(runs)]
 
 
 def _findings(results: Sequence[Result]) -> Iterator[Finding]:
@@ -129,7 +138,8 @@ def _obstacle(key: str, runs: Sequence[tuple[Result, Settings]]) -> str:
     return f"confounded with {', '.join(nearest)}" if nearest else "runs are unfinished"
 
 
-def _rows(findings: Sequence[Finding], tests: int) -> Rows:
+def _rows(group: str, findings: Sequence[Finding]) -> Rows:
+    tests = _count_tests(findings)
     corrected = stats.holm(pd.Series([finding.p for finding in findings], dtype=float))
     for finding, p in zip(findings, corrected, strict=True):
         samples = list(finding.levels.values())
@@ -143,6 +153,7 @@ def _rows(findings: Sequence[Finding], tests: int) -> Rows:
             answer = "no effect shown"
         means = (f"{_text(k)}: {number(v.mean(skipna=False))}" for k, v in finding.levels.items())
         names = {
+            **({"group": group} if group else {}),
             "factor": finding.factor,
             "answer": answer,
             "seeds": " or ".join(map(str, sorted(set(map(len, samples))))),

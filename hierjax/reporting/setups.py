@@ -36,9 +36,9 @@ def table(results: Sequence[Result]) -> pd.DataFrame:
 def origins(results: Sequence[Result]) -> list[str]:
     """A section on what made the ledger's seeds, if there are any."""
     rows = [{"run": r.name, **one} for r in results if r.condition for one in r.condition.origins]
-    return [pages.details("Origins", pd.DataFrame(rows).to_html(border=0, index=False))] * bool(
-        rows
-    )
+    if not rows:
+        return []
+    return [pages.details("Origins", pd.DataFrame(rows).to_html(border=0, index=False))]
 
 
 def _in_effect(config: ConfigDict) -> dict[str, Any]:

@@ -22,20 +22,31 @@ _MUST_AGREE = ("train.steps", "eval.every", "eval.size", "eval.final_size")
 
 
 def add(given: Sequence[Path], to: Path | None, hardware: str = "") -> dict[Path, str]:
-    """Returns each condition's seeds. If any run is refused, nothing is written."""
+    """Says what each condition now has. If any run is refused, nothing is written."""
     merged: dict[Path, Condition] = {}
+    begun = set()
     for path in given:
-        for folder in sweep_folders.find(path):
-            new = _condition(folder, hardware)
-            home = to or HOME / path.resolve().name
-            home = home if folder.path == path else home / folder.path.name
-            if not to:
-                home = _same_experiment(new, merged) or home
-            old = merged.get(home) or (ledger.read(home) if home in ledger.find(home) else None)
-            merged[home] = _joined(old, new, folder.path, home) if old else new
+        for source, new in _conditions(path, hardware):
+            named = Path(to or HOME / path.resolve().name, *source.relative_to(path).parts)
+            home = named if to else _same_experiment(new, merged) or named
+            if old := merged.get(home) or ledger.read_unless_free(home):
+                merged[home] = _joined(old, new, source, home)
+            else:
+                merged[home] = new
+                begun.add(home)
     for home, condition in merged.items():
         ledger.write(home, condition)
-    return {home: condition.config.seeds for home, condition in merged.items()}
+    return {
+        home: f"seeds {condition.config.seeds}" + (", as a new condition" if home in begun else "")
+        for home, condition in merged.items()
+    }
+
+
+def _conditions(path: Path, hardware: str) -> list[tuple[Path, Condition]]:
+    """Those of another ledger, or one for each run."""
+    if found := ledger.find(path):
+        return [(source, ledger.read(source)) for source in found]
+    return [(folder.path, _condition(folder, hardware)) for folder in sweep_folders.find(path)]
 
 
 def _condition(folder: RunFolder, hardware: str) -> Condition:
@@ -114,12 +125,14 @@ def _joined(old: Condition, new: Condition, run: Path, home: Path) -> Condition:
                 f"{home} has seed {seed} with other values than {run} has, and a seed is never "
                 "replaced. Nothing was changed. Train seeds that it lacks."
             )
-    if not have - had:
-        return old
+    origins = list(old.origins)
+    for origin in new.origins:
+        if fresh := set(parse_seeds(origin["seeds"])) - had:
+            origins.append({**origin, "seeds": _ranges(sorted(fresh))})
     return dataclasses.replace(
         old,
         config=settings.build(old.config, {"seeds": _ranges(sorted(had | have))}),
-        origins=[*old.origins, {**new.origins[0], "seeds": _ranges(sorted(have - had))}],
+        origins=origins,
         rows=[*old.rows, *(row for row in new.rows if row.seed not in had)],
     )
 

@@ -2,6 +2,7 @@
 
 import csv
 import dataclasses
+import hashlib
 import io
 import math
 import re
@@ -9,6 +10,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from ml_collections import ConfigDict
 
 from hierjax.config import catalog, parse_seeds, settings
@@ -17,6 +19,7 @@ from hierjax.storage import paths, runs
 from hierjax.storage.runs import Row
 
 _FACTS, _CURVES = "condition.json", "curves.csv"
+_KINDS = {"config": dict, "data": dict, "origins": list, "extract": dict, "checksum": str}
 _DIGITS = 6  # Enough to count the right answers among 100,000 items.
 _REMEDY = "Restore it from version control."
 
@@ -48,7 +51,12 @@ class Condition:
         """For comparing. They are text, because NaN does not equal itself."""
         own = [row for row in self.rows if row.seed == seed]
         end = max(row.step for row in own)  # It depends on the seeds that it was trained with.
-        return {repr(row._replace(step=0) if row.step == end else row) for row in own}
+        return {repr(("last" if row.step == end else row.step, *row[1:])) for row in own}
+
+    def checksum(self) -> str:
+        """Of the numbers, whatever the order of their rows or the way they are written."""
+        numbers = np.array([(row.step, row.seed, row.value) for row in sorted(self.rows)], "<f8")
+        return hashlib.sha256((numbers + 0.0).tobytes()).hexdigest()  # The sum turns -0 into 0.
 
 
 def rounded(value: float) -> float:
@@ -57,11 +65,25 @@ def rounded(value: float) -> float:
 
 
 def find(path: Path) -> list[Path]:
-    """The conditions at `path`, or up to two folders below it."""
+    """The conditions at or below `path`, if it is a ledger, a group or a condition."""
     if not isinstance(path, Path) or runs.RunFolder(path).exists():
         return []
-    found = (p.parent for depth in range(3) for p in path.glob("*/" * depth + _FACTS))
-    return sorted(found, key=_order)
+    if not any(any(path.glob("*/" * depth + _FACTS)) for depth in range(3)):
+        return []
+    # A condition that has lost one file is found too, so that reading it says so.
+    return sorted({p.parent for name in (_FACTS, _CURVES) for p in path.rglob(name)}, key=_order)
+
+
+def read_unless_free(path: Path) -> Condition | None:
+    """The condition at `path`, or None if one can begin there without harm to other files."""
+    if (path / _FACTS).exists() or (path / _CURVES).exists():
+        return read(path)
+    if path.is_file() or any(path.glob("[!.]*")):
+        raise InputError(
+            f"{path} is in use, and is not a condition. Nothing was changed. "
+            "Name the condition with --to, as in results/GROUP/CONDITION."
+        )
+    return None
 
 
 def _order(path: Path) -> list[str]:
@@ -72,16 +94,19 @@ def _order(path: Path) -> list[str]:
 def read(path: Path) -> Condition:
     """Raises `InputError` if it is damaged."""
     facts = runs.read_versioned(path / _FACTS)
+    for key, kind in _KINDS.items():
+        if not isinstance(facts.get(key), kind):
+            raise InputError(f"{path / _FACTS} has no sound {key!r}. {_REMEDY}")
     try:
         config = settings.build(facts["config"])
-        found = Condition(config, facts["data"], facts["origins"], facts["extract"], _rows(path))
-    except KeyError as error:
-        raise InputError(f"{path / _FACTS} has no {error}. {_REMEDY}") from None
-    if len(found.rows) != facts.get("values") or {row.seed for row in found.rows} != set(
-        parse_seeds(config.seeds)
-    ):
+        seeds = set(parse_seeds(config.seeds))
+    except InputError as error:
+        remedy = "Upgrade hierjax if a later release wrote it, or restore it from version control."
+        raise InputError(f"{path / _FACTS}: {error} {remedy}") from None
+    found = Condition(config, facts["data"], facts["origins"], facts["extract"], _rows(path))
+    if found.checksum() != facts["checksum"] or {row.seed for row in found.rows} != seeds:
         raise InputError(
-            f"{path / _CURVES} lacks values that {_FACTS} lists, or has more. {_REMEDY}"
+            f"{path / _CURVES} has other values or seeds than {_FACTS} records. {_REMEDY}"
         )
     return found
 
@@ -102,7 +127,7 @@ def write(path: Path, condition: Condition) -> None:
         "config": catalog.own_settings(condition.config),
         "data": condition.data,
         "extract": condition.extract,
-        "values": len(condition.rows),
+        "checksum": condition.checksum(),
     }
     paths.make_folder(path, "Give another --to.")
     paths.write_atomically(path / _CURVES, table.getvalue())
@@ -119,7 +144,7 @@ def _rows(path: Path) -> list[Row]:
     except (OSError, ValueError) as error:
         raise InputError(f"cannot read {path / _CURVES}: {error}. {_REMEDY}") from None
     reader, rows = csv.DictReader(io.StringIO(content)), []
-    for line in reader:
+    for line in (line for line in reader if any(line.values())):
         try:
             step, seed = int(line.pop("step")), int(line.pop("seed"))
             cells = ((name.split(" ", 1), float(cell)) for name, cell in line.items() if cell != "")

@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -32,7 +33,7 @@ def part(run, folder, seeds, changes=None, shift=0.0):
 def begun(tiny_run, tmp_path, monkeypatch, hierjax_command):
     monkeypatch.chdir(tmp_path)
     outcome = hierjax_command("ledger", "add", part(tiny_run, tmp_path / "first", [3]))
-    assert outcome.out == "results/first\tseeds 3\n"
+    assert outcome.out == "results/first\tseeds 3, as a new condition\n"
     return Path("results/first")
 
 
@@ -70,12 +71,62 @@ def test_an_unfinished_run_is_refused(begun, hierjax_command):
 
 
 @pytest.mark.parametrize(
-    "damage", [lambda t: t[: t.rindex("\n", 0, -1)], lambda t: t + "<<<<<<<\n"]
+    ("name", "damage"),
+    [
+        ("curves.csv", lambda t: t[: t.rindex("\n", 0, -1)]),
+        ("curves.csv", lambda t: t + "<<<<<<<\n"),
+        ("curves.csv", lambda t: t + t.splitlines()[-1]),
+        ("curves.csv", lambda t: re.sub(r"(\.\d\d)\d+", r"\1", t)),
+        ("condition.json", lambda t: json.dumps(json.loads(t) | {"config": None})),
+        ("condition.json", lambda t: t.replace("train.steps", "train.new_key")),
+        ("condition.json", lambda t: t.replace('"seeds": "3"', '"seeds": "three"')),
+        ("condition.json", lambda t: t.replace('"seeds": "3"', '"seeds": "3-4"')),
+    ],
 )
-def test_a_damaged_table_is_not_reported(damage, begun, hierjax_command):
-    (begun / "curves.csv").write_text(damage((begun / "curves.csv").read_text()))
+def test_a_damaged_condition_is_not_reported(name, damage, begun, hierjax_command):
+    (begun / name).write_text(damage((begun / name).read_text()))
     outcome = hierjax_command("report", begun)
-    assert outcome.status == 2 and "curves.csv" in outcome.err
+    assert outcome.status == 2 and name in outcome.err and "version control" in outcome.err
+
+
+def test_a_table_that_a_spreadsheet_sorted_and_saved_is_the_same(begun):
+    before, table = ledger.read(begun), pd.read_csv(begun / "curves.csv")
+    text = table.iloc[::-1, ::-1].to_csv(index=False, lineterminator="\r\n")
+    (begun / "curves.csv").write_bytes((text + "," * (table.shape[1] - 1)).encode("utf-8-sig"))
+    assert ledger.read(begun).values_of(3) == before.values_of(3)
+
+
+@pytest.mark.parametrize("lost", ["condition.json", "curves.csv"])
+def test_half_a_condition_is_neither_skipped_nor_overwritten(lost, begun, hierjax_command):
+    half = shutil.copytree(begun, Path("results/group/half"))
+    (half / lost).unlink()
+    before = tiny.snapshot(half)
+    for command in (["report", "results"], ["ledger", "add", "first", "--to", half]):
+        outcome = hierjax_command(*command)
+        assert outcome.status == 2 and str(half / lost) in outcome.err
+    assert tiny.snapshot(half) == before
+
+
+@pytest.mark.parametrize("place", ["results", "first", "first/config.json"])
+def test_a_condition_does_not_begin_among_other_files(place, begun, hierjax_command):
+    before = tiny.snapshot(Path())
+    outcome = hierjax_command("ledger", "add", "first", "--to", place)
+    assert outcome.status == 2 and "--to" in outcome.err and tiny.snapshot(Path()) == before
+
+
+def test_a_condition_is_found_however_deep_it_was_put(begun, hierjax_command):
+    assert hierjax_command("ledger", "add", "first", "--to", "results/a/b/c/deep").status == 0
+    assert [result.name for result in curves.load([Path("results")])] == ["deep", "first"]
+
+
+def test_two_ledgers_merge_with_each_seeds_origin(begun, tiny_run, hierjax_command):
+    for run, hardware in (("first", "one"), (tiny_run, "another")):
+        hierjax_command("ledger", "add", run, "--to", "theirs/first", "--hardware", hardware)
+    ours = ledger.read(begun).origins
+    outcome = hierjax_command("ledger", "add", "theirs", "--to", "results")
+    assert outcome.out == "results/first\tseeds 0,3\n"
+    merged, theirs = ledger.read(begun), ledger.read(Path("theirs/first"))
+    assert merged.origins == [*ours, theirs.origins[1]] and merged.checksum() == theirs.checksum()
 
 
 def test_seeds_that_stopped_at_different_steps_end_together(begun, tiny_run, hierjax_command):

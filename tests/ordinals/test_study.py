@@ -34,7 +34,7 @@ def test_our_copy_of_the_published_means_is_right():
     rows = summary[summary.category.isin(published.METRICS)].itertuples(index=False)
     for name, size, percent, inputs, metric, mean, sd, _ in rows:
         ours = published.RESULTS[name, size, percent, INPUTS[inputs]][metric]
-        assert ours == pytest.approx((mean / 100, sd / 100), abs=0.00051)
+        assert ours == pytest.approx((mean / 100, sd / 100), abs=0.000051)
 
 
 def test_the_authors_own_runs_lie_within_sampling_error_unless_they_are_shifted():

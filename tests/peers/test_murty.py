@@ -1,7 +1,8 @@
+import itertools
+
 import numpy as np
 import pandas as pd
 import pytest
-import scipy.stats
 
 from hierjax.config import settings
 from hierjax.reporting.curves import Result
@@ -24,7 +25,7 @@ def result(curves, changes=None):
     return Result("ours", config, pd.DataFrame(rows), True, None)
 
 
-def test_the_curve_and_the_tests_are_those_of_the_released_runs(mccoy):
+def test_the_curve_and_the_scores_are_those_of_the_released_runs(mccoy):
     path = mccoy.parents[1] / "reference" / "murty_lm_curves.csv"
     if not path.is_file():
         pytest.skip("Murty et al.'s curves are absent")
@@ -32,11 +33,16 @@ def test_the_curve_and_the_tests_are_those_of_the_released_runs(mccoy):
     his = his.pivot(index="step", columns="seed", values="gen_aux_choice")
     summary = np.transpose([his.mean(axis=1), his.std(axis=1)])
     np.testing.assert_allclose(murty.CURVE, summary, atol=6e-4)
+    np.testing.assert_allclose(murty.SCORES, np.sort(his.loc[murty.SCORES.index]), atol=1e-4)
 
-    ours = his.iloc[:4, :5] / 2
+
+def test_a_few_seeds_that_happen_to_be_alike_give_no_tiny_p():
+    ours = pd.DataFrame([[0.10, 0.11, 0.12]], index=[12_000])
     (table,) = murty.section([result(ours)]).tables
-    welch = scipy.stats.ttest_ind(ours, his.iloc[:4], axis=1, equal_var=False)
-    np.testing.assert_allclose(table.numbers.p, welch.pvalue, rtol=0.1)
+    everyone = [*ours.iloc[0], *murty.SCORES.loc[12_000]]
+    sums = np.array([sum(three) for three in itertools.combinations(everyone, 3)])
+    assert table.numbers.p.item() == pytest.approx(2 * np.mean(sums <= 0.33 + 1e-9))
+    assert table.numbers.p.item() > 0.01
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ import numpy as np
 import scipy.stats
 
 from hierjax.config import settings
-from hierjax.reporting import stats
+from hierjax.reporting import curves, stats
 from hierjax.reporting.curves import Result
 from hierjax.reporting.tables import Rows, Table, collect, label
 from hierjax.studies.ordinals import paper, published, replication
@@ -35,7 +35,7 @@ _CAPTIONS = {
     "tukey": "Tukey's tests of those differences, in points.",
 }
 _TOLERANCE, _ALPHA = 0.05, 0.05
-_ROUNDING = 0.0005  # Our copy of the published means has three decimals.
+_ROUNDING = 0.00005  # Our copy of the published means has four decimals.
 _HEADINGS = {"hierarchical": "hierarchical", "linear": "linear", "absence_correct": "absent right"}
 
 
@@ -71,7 +71,11 @@ def analyze(groups: Mapping[str, np.ndarray]) -> Anova:
 
 
 def families(results: Sequence[Result]) -> list[dict[paper.Cell, Result]]:
-    """Runs that differ only in cell and seeds. Of two with one cell, the larger counts."""
+    """Runs of a group that differ only in cell and seeds. Of two in a cell, the larger counts."""
+    return [family for own in curves.groups(results).values() for family in _families(own)]
+
+
+def _families(results: Sequence[Result]) -> list[dict[paper.Cell, Result]]:
     blank = paper.Cell("ambiguous").overrides() | {"seeds": "0"}
     alike: dict[str, list[Result]] = {}
     for result in sorted(results, key=lambda r: len(_scores(r))):
@@ -152,7 +156,7 @@ def agreement(rows: Sequence[Mapping[str, Any]]) -> Rows:
             "protocol": protocol,
             "runs": len(own),
             "agree": sum(row["agrees"] != "no" for row in own),
-            "within_error": sum(row["beyond_error"] == "none" for row in own),
+            "none_beyond_error": sum(row["beyond_error"] == "none" for row in own),
         }
         if len(own) > 1:
             yield numbers, {name.replace("_", " "): str(n) for name, n in numbers.items()}

@@ -17,7 +17,7 @@ SEEDS, EVERY = 20, 3_000
 _CAPTION = (
     "The main auxiliary's share among auxiliaries on gen (aux_choice), beside that of Murty et "
     "al.'s 20 seeds of the same model on form alone. They trained on McCoy et al.'s sentences, "
-    "with train.clip_norm=1 and model.init=murty. The p-values are of Welch's test, and not "
+    "with train.clip_norm=1 and model.init=murty. The p-values are of a permutation test, and not "
     "corrected for their number."
 )
 
@@ -44,8 +44,28 @@ CURVE = pd.DataFrame(
     {"mean": np.array(_MEANS.split(), float), "sd": np.array(_SDS.split(), float)},
     index=range(EVERY, 300_001, EVERY),
 )
+# A test needs each seed's score, since they are far from normal. Two lines make a step.
+_TESTED_STEPS = (3_000, 6_000, 9_000, 12_000, 30_000, 60_000, 150_000, 300_000)
+_SCORES = """
+0.2157 0.2167 0.2747 0.2789 0.2815 0.2841 0.2864 0.2970 0.2980 0.2989
+0.3118 0.3157 0.3334 0.3617 0.3948 0.3960 0.4008 0.4045 0.4181 0.4470
+0.0001 0.0001 0.0002 0.0009 0.0047 0.0048 0.0051 0.0054 0.0057 0.0091
+0.0113 0.0219 0.0232 0.0254 0.0285 0.0654 0.0675 0.0935 0.1518 0.2408
+0.0000 0.0027 0.0291 0.0418 0.0790 0.1113 0.2349 0.2661 0.2718 0.4096
+0.4821 0.4865 0.4965 0.5408 0.5644 0.5662 0.5729 0.5954 0.6320 0.9192
+0.0166 0.0272 0.0325 0.1811 0.2671 0.4271 0.4713 0.4889 0.4897 0.6493
+0.6646 0.6813 0.7296 0.7645 0.7738 0.8299 0.9516 0.9517 0.9993 0.9999
+0.0618 0.0736 0.1877 0.5540 0.5661 0.6430 0.6554 0.6610 0.7637 0.8055
+0.8241 0.9244 0.9667 0.9873 0.9927 0.9965 0.9993 0.9996 1.0000 1.0000
+0.2338 0.2401 0.2931 0.4827 0.6197 0.6884 0.7691 0.8274 0.8838 0.9307
+0.9359 0.9547 0.9555 0.9558 0.9990 1.0000 1.0000 1.0000 1.0000 1.0000
+0.2312 0.3560 0.4265 0.5222 0.5445 0.6849 0.7233 0.7468 0.7502 0.9133
+0.9192 0.9576 0.9750 0.9949 0.9966 0.9993 1.0000 1.0000 1.0000 1.0000
+0.0589 0.2110 0.4373 0.6170 0.6930 0.6984 0.7919 0.8115 0.9203 0.9536
+0.9545 0.9581 0.9814 0.9970 0.9996 1.0000 1.0000 1.0000 1.0000 1.0000
+"""
+SCORES = pd.DataFrame(np.array(_SCORES.split(), float).reshape(-1, SEEDS), index=_TESTED_STEPS)
 _PLOT = learning.Plot("gen", "aux_choice", "Main auxiliary chosen (gen)")
-_MOST_ROWS = 10
 
 
 def section(results: Sequence[Result]) -> Content:
@@ -65,22 +85,23 @@ def _is_comparable(result: Result) -> bool:
 
 
 def _rows(results: Sequence[Result]) -> Rows:
-    """At his first steps, and then at a few later ones."""
     for result in results:
         curves = _curves(result)
-        later = curves.index[4:][:: -max(1, len(curves) // (_MOST_ROWS - 4))][::-1]
-        for step in [*curves.index[:4], *later]:
-            values, (mean, sd) = curves.loc[step].dropna(), CURVE.loc[step]
-            estimate = stats.mean(values)
-            p = stats.against_summary(values.to_numpy(), mean, sd, SEEDS)
-            numbers = {"run": result.name, "step": step, "seeds": len(values)}
-            text = {name: f"{x:,}" if name == "step" else str(x) for name, x in numbers.items()}
-            numbers |= dict(zip(("mean", "low", "high"), estimate, strict=False))
-            text |= {"ours [95%]": interval(estimate), "Murty (SD)": f"{mean:.2f} ({sd:.2f})"}
-            yield (
-                numbers | {"murty_mean": mean, "murty_sd": sd, "p": p},
-                text | {"p": number(p, ".2g")},
-            )
+        for step in curves.index.intersection(SCORES.index):
+            ours, his = curves.loc[step].dropna(), SCORES.loc[step]
+            estimate, p = stats.mean(ours), stats.any_difference([ours, his])
+            numbers = {"run": result.name, "step": step, "seeds": len(ours)}
+            numbers |= {"mean": estimate.value, "low": estimate.low, "high": estimate.high}
+            numbers |= {"murty_mean": his.mean(), "murty_sd": his.std(), "p": p}
+            text = {
+                "run": result.name,
+                "step": f"{step:,}",
+                "seeds": str(len(ours)),
+                "ours [95%]": interval(estimate),
+                "Murty (SD)": f"{his.mean():.2f} ({his.std():.2f})",
+                "p": number(p, ".2g"),
+            }
+            yield numbers, text
 
 
 def _figures(results: Sequence[Result]) -> Iterator[tuple[str, str, Figure]]:
