@@ -41,12 +41,15 @@ def source(folder):
     return hashlib.sha256("".join(checksums).encode()).hexdigest()
 
 
+def find(folder, name):
+    (found,) = (one for part in contents(folder) for one in part.tables if one.name == name)
+    return found
+
+
 def table(match):
     opening, folder, name, columns = match.groups()[:4]
-    (found,) = (one for part in contents(folder) for one in part.tables if one.name == name)
-    text = tabulate(
-        found.text[columns.split("; ")], "keys", "github", showindex=False, disable_numparse=True
-    )
+    rows = find(folder, name).text[columns.split("; ")]
+    text = tabulate(rows, "keys", "github", showindex=False, disable_numparse=True)
     return opening + re.sub(r"-{4,}", "---", re.sub(" +", " ", text)) + "\n"
 
 
@@ -64,6 +67,55 @@ def test_a_pages_tables_are_the_ledgers(page):
     for folder, _, path in FIGURE.findall(text):
         with Image.open(page.parent / path) as image:
             assert image.info.get("Source") == source(folder), f"{path} shows other results"
+
+
+def by_run(group, name):
+    return find(f"results/{group}", name).numbers.set_index("run")
+
+
+def headline_of_experiment_1():
+    means, tests = by_run("exp1", "conditions")["mean"], by_run("exp1", "comparisons")
+    yield f"{means.exp1_form:.0%} of questions begin hierarchically after training on form"
+    yield f"{means.exp1_meaning:.0%} with meanings"
+    yield f"p = {tests.p.exp1_meaning:.3f}, with a learning rate"
+
+
+def headline_of_the_language_model():
+    last = by_run("first_12000_steps", "murty").query("step == 12_000")
+    yield f"choose the main auxiliary {last['mean'].lm_form:.0%} of the time"
+    yield f"{last.murty_mean.lm_form:.0%} for Murty"
+
+
+def headline_of_the_small_models():
+    means = by_run("small", "conditions")["mean"]
+    tests = by_run("small", "verdicts").query("claim == 'above form'")
+    for model, name in [("seq2seq", "an encoder-decoder"), ("lm", "a language model")]:
+        form, meaning = f"{model}_form", f"{model}_meaning"
+        yield f"{means[form]:.0%} to {means[meaning]:.0%} in {name} (p = {tests.p[meaning]:.1g})"
+
+
+def headline_of_the_ordinals():
+    figures = [find(f"results/ordinals_figure{n}", "agreement").text for n in (10, 11, 12)]
+    runs, within = (
+        sum(int(figure[column].item()) for figure in figures)
+        for column in ("runs", "none beyond error")
+    )
+    yield f"{within} of the paper's {runs} conditions lie within sampling error"
+
+
+@pytest.mark.parametrize(
+    "headline",
+    [
+        headline_of_experiment_1,
+        headline_of_the_language_model,
+        headline_of_the_small_models,
+        headline_of_the_ordinals,
+    ],
+)
+def test_the_readmes_headline_figures_are_the_ledgers(headline):
+    readme = " ".join((ROOT / "README.md").read_text("utf-8").split())
+    for phrase in headline():
+        assert re.search(rf"\b{re.escape(phrase)}", readme), f"README.md should say: {phrase}"
 
 
 def test_every_condition_is_whole_and_names_a_clean_commit():
