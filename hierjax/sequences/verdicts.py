@@ -90,6 +90,15 @@ def has_learnt(result: Result, found: Evidence) -> pd.Series:
     return pd.concat(reached, axis=1).any(axis=1) if reached else pd.Series(dtype=bool)
 
 
+def steps_learnt(result: Result, found: Evidence) -> pd.Index:
+    """The evaluations at which every seed does the split's task in distribution."""
+    reached = [result.curves(split, metric) >= bar for split, metric, bar in found.learnt]
+    if not reached:
+        return pd.Index([])
+    by_any_bar = pd.concat(reached).groupby(level=0).any()
+    return by_any_bar.index[by_any_bar.all(axis=1)]
+
+
 def describe_bars(found: Evidence) -> str:
     """What it takes to have learnt the task."""
     bars = [f"{split} {metric} of {bar:.2f}" for split, metric, bar in found.learnt]

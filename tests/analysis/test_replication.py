@@ -1,5 +1,6 @@
 """Reports on made-up metrics, for which the right tables and verdicts are known."""
 
+import dataclasses
 import math
 
 import pandas as pd
@@ -145,6 +146,38 @@ def test_a_claim_is_undecided_while_a_seed_has_not_learnt_the_task():
     rows.loc[(rows.split == "test") & (rows.seed == 2), "value"] = 0.5
     run = curves.Result(run.name, run.config, rows, True, None)
     assert {found.text: found.verdict for found in claims.check([run])}["linear"] == "undecided"
+
+
+def learner(dataset, gen, learnt_from):
+    """Has the given `gen` scores at steps 0, 1 and so on, and a first step for each seed."""
+    rows = [
+        Row(step, seed, split, metric, value)
+        for seed, first in enumerate(learnt_from)
+        for step, score in enumerate(gen)
+        for split, metric, value in [
+            ("gen", "first_word", score + seed / 100),
+            ("gen", "first_word_linear", 1 - score - seed / 100),
+            ("test", "exact_match", float(step >= first)),
+        ]
+    ]
+    return dataclasses.replace(result("lm", dataset, LOW), metrics=pd.DataFrame(rows))
+
+
+@pytest.mark.parametrize(
+    ("ours_from", "control_from", "gain", "verdict"),
+    [
+        ((0, 0, 0, 0), (0, 0, 0, 0), 0.25, "holds"),
+        ((1, 1, 1, 1), (0, 0, 0, 0), 0, "does not hold"),
+        ((0, 0, 0, 1), (0, 0, 0, 0), 0, "does not hold"),
+        ((0, 0, 0, 0), (1, 0, 0, 0), 0, "does not hold"),
+        ((2, 2, 2, 2), (0, 0, 0, 0), math.nan, "undecided"),
+    ],
+)
+def test_guessing_is_no_early_gain(ours_from, control_from, gain, verdict):
+    ours = learner("meaning", (0.5, 0.2, 0.2, 0.2, 0.2, 0.2), ours_from)
+    control = learner("form", (0.0, 0.2, 0.2, 0.2, 0.2, 0.2), control_from)
+    found = numbers("verdicts", ours, control).set_index("claim").loc["above form early on"]
+    assert (found.value, found.verdict) == (pytest.approx(gain, nan_ok=True), verdict)
 
 
 def test_a_stopped_seeds_curve_holds_its_best_weights_value():

@@ -33,9 +33,17 @@ def _whole_question(result: Result) -> pd.Series:
     return result.outcomes("gen", "exact_match")
 
 
-def _first_third(result: Result) -> pd.Series:
+def _first_third(result: Result, compared: Sequence[Result] = ()) -> pd.Series:
+    """Leaves out the steps at which any seed, here or in `compared`, had not learnt the task.
+
+    A model that still guesses scores about a half, and would seem ahead of a linear one.
+    """
     curves = result.curves("gen", "first_word")
-    return curves.head(math.ceil(len(curves) / 3)).mean()
+    early = curves.head(math.ceil(len(curves) / 3))
+    for side in (result, *compared):
+        learnt = verdicts.steps_learnt(side, verdicts.on_headline(side).evidence)
+        early = early[early.index.isin(learnt)]
+    return early.mean()
 
 
 def _spread(result: Result) -> pd.Series:
@@ -129,7 +137,7 @@ def check(results: Sequence[Result]) -> Iterator[Finding]:
                 continue
             sides = [result] if claim.bound is not None else [result, result.control_among(results)]
             present = [side for side in sides if side and len(_final(side))]
-            values = [claim.measure(side) for side in present]
+            values = _measure(claim, present)
             if len(present) < len(sides) or any(part.empty for part in values):
                 continue
             estimate = stats.mean_or_difference(*values)
@@ -140,6 +148,12 @@ def check(results: Sequence[Result]) -> Iterator[Finding]:
             decided = verdict(claim, estimate, values[-1].mean()) if enough else "undecided"
             text, sentence = claim.text.format(control), _SENTENCES[claim.text].format(control)
             yield Finding(claim.section, result, text, estimate, decided, sentence)
+
+
+def _measure(claim: Claim, sides: Sequence[Result]) -> list[pd.Series]:
+    if claim.measure is _first_third:  # Both sides must be averaged over the same steps.
+        return [_first_third(side, sides) for side in sides]
+    return [claim.measure(side) for side in sides]
 
 
 def _has_learnt(result: Result) -> bool:
