@@ -84,6 +84,7 @@ def headline_of_the_language_model():
     last = by_run("first_12000_steps", "murty").query("step == 12_000")
     yield f"choose the main auxiliary {last['mean'].lm_form:.0%} of the time"
     yield f"{last.murty_mean.lm_form:.0%} for Murty"
+    yield f"With meanings it is {last['mean'].lm_meaning:.0%}"
 
 
 def headline_of_the_small_models():
