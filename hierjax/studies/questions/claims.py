@@ -33,14 +33,14 @@ def _whole_question(result: Result) -> pd.Series:
     return result.outcomes("gen", "exact_match")
 
 
-def _first_third(result: Result, compared: Sequence[Result] = ()) -> pd.Series:
-    """Leaves out the steps at which any seed, here or in `compared`, had not learnt the task.
+def _first_third(result: Result, sides: Sequence[Result] = ()) -> pd.Series:
+    """Leaves out the steps at which any seed of `sides`, or else of `result`, had not learnt.
 
     A model that still guesses scores about a half, and would seem ahead of a linear one.
     """
     curves = result.curves("gen", "first_word")
     early = curves.head(math.ceil(len(curves) / 3))
-    for side in (result, *compared):
+    for side in sides or [result]:
         learnt = verdicts.steps_learnt(side, verdicts.on_headline(side).evidence)
         early = early[early.index.isin(learnt)]
     return early.mean()
