@@ -82,9 +82,11 @@ def headline_of_experiment_1():
 
 def headline_of_the_language_model():
     last = by_run("first_12000_steps", "murty").query("step == 12_000")
-    yield f"choose the main auxiliary {last['mean'].lm_form:.0%} of the time"
-    yield f"{last.murty_mean.lm_form:.0%} for Murty"
-    yield f"With meanings it is {last['mean'].lm_meaning:.0%}"
+    tests = by_run("first_12000_steps", "verdicts").query("claim == 'above form'")
+    yield f"chooses the main auxiliary {last['mean'].lm_form:.0%} of the time on form"
+    yield f"{last['mean'].lm_meaning:.0%} with meanings"
+    yield f"(five seeds of each, p = {tests.p.lm_meaning:.2g})"
+    yield f"the {last.murty_mean.lm_form:.0%} of Murty"
 
 
 def headline_of_the_small_models():
