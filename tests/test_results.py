@@ -85,7 +85,7 @@ def headline_of_the_language_model():
     tests = by_run("first_12000_steps", "verdicts").query("claim == 'above form'")
     yield f"chooses the main auxiliary {last['mean'].lm_form:.0%} of the time on form"
     yield f"{last['mean'].lm_meaning:.0%} with meanings"
-    yield f"(five seeds of each, p = {tests.p.lm_meaning:.2g})"
+    yield f"five seeds of each, p = {tests.p.lm_meaning:.2g})"
     yield f"the {last.murty_mean.lm_form:.0%} of Murty"
 
 
